@@ -1,0 +1,12 @@
+/*
+ * The worker's share of reclaiming memory.
+ */
+#ifndef TENURE_CLEANUP_H
+#define TENURE_CLEANUP_H
+
+#include "tenure.h"
+
+extern Moment cleanup_some(void);
+extern void cleanup_return_memory(bool everything);
+
+#endif

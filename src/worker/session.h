@@ -1,0 +1,10 @@
+/*
+ * The worker's connection to its database.
+ */
+#ifndef TENURE_SESSION_H
+#define TENURE_SESSION_H
+
+extern void session_connect(Oid database);
+extern bool session_is_in_the_way(void);
+
+#endif
