@@ -68,7 +68,7 @@ sub pgbench ($script, $clients, %with)
 		: '--time=' . ($with{seconds} // option('seconds')),
 		(map { "--define=$_=$variables{$_}" } keys %variables),
 		@{ $with{flags} // [] },
-		'postgres');
+		'dbname=postgres application_name=pgbench');
 	my ($done, $rate) = $output =~ /actually processed: (\d+).*^tps = ([\d.]+)/ms
 	  or croak "pgbench printed:\n$output";
 	return { rate => $rate, done => $done, generator => $generator };
