@@ -157,7 +157,8 @@ raise_denied(Bytes name, const char *hint)
 static void
 issue_pass(Pass *pass, Bytes name, Intent intent)
 {
-	Pass fresh = {privilege_changes, .user = GetUserId(), .name_len = name.len};
+	Pass fresh = {
+		.privilege_changes = privilege_changes, .user = GetUserId(), .name_len = name.len};
 	NamespaceDef def;
 	Namespace *ns;
 
@@ -173,7 +174,8 @@ issue_pass(Pass *pass, Bytes name, Intent intent)
 	if (!access_allows(&def))
 		raise_denied(name, "It is open only to the members of its role.");
 	fresh.name = def.name;
-	fresh.call = (Call){ns, def.id, NameStr(pass->name), def.max_ttl};
+	fresh.call =
+		(Call){.ns = ns, .ns_id = def.id, .ns_name = NameStr(pass->name), .max_ttl = def.max_ttl};
 	*pass = fresh;
 }
 

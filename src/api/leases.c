@@ -32,7 +32,8 @@ arg_wait(FunctionCallInfo fcinfo, int n)
 static Terms
 arg_terms(FunctionCallInfo fcinfo, const Call *call)
 {
-	return (Terms){{arg_owner(fcinfo, 1, "owner"), arg_ttl(fcinfo, 2, call)}};
+	return (Terms){
+		.grant = {.owner = arg_owner(fcinfo, 1, "owner"), .ttl = arg_ttl(fcinfo, 2, call)}};
 }
 
 static Claimant

@@ -115,7 +115,7 @@ SQL_FUNCTION(require_fence)
 SQL_FUNCTION(guard_journal)
 {
 	(void) trigger_data(fcinfo);
-	if (registry_has_store())
+	if (registry_store_is_loaded())
 		ereport(ERROR, errcode(ERRCODE_OBJECT_IN_USE),
 				errmsg("cannot add rows to tenure.journal while the store is in use"),
 				errhint("Drop and create the extension, and restore before anything calls it."));

@@ -99,7 +99,12 @@ read_entries(FunctionCallInfo fcinfo, Kind kind)
 	Call call = {0};
 
 	view->kind = kind;
-	list_entries(&call, &(Listing){kind, view->ns_ids, bytes_of(""), false, emit_entry, view});
+	list_entries(&call, &(Listing){.kind = kind,
+								   .ns_ids = view->ns_ids,
+								   .prefix = bytes_of(""),
+								   .with_values = false,
+								   .emit = emit_entry,
+								   .state = view});
 	return 0;
 }
 
@@ -169,7 +174,12 @@ SQL_FUNCTION(key_scan)
 	rowset_begin(&view.rows, fcinfo);
 	view.ns_ids[namespace_slot(call.ns)] = call.ns_id;
 	if (view.rows_left > 0)
-		list_entries(&call, &(Listing){KIND_KEY, view.ns_ids, prefix, true, emit_scanned, &view});
+		list_entries(&call, &(Listing){.kind = KIND_KEY,
+									   .ns_ids = view.ns_ids,
+									   .prefix = prefix,
+									   .with_values = true,
+									   .emit = emit_scanned,
+									   .state = &view});
 	return 0;
 }
 

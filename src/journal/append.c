@@ -16,7 +16,11 @@ journal_begin(Partition *partition, RecordType type, int slot, Bytes key, size_t
 	Queue *queue = event ? &partition->events : &partition->records;
 	pg_atomic_uint64 *pending =
 		event ? &store->journal.pending_events : &store->journal.pending_records;
-	RecordHeader header = {type, slot, store->namespaces[slot].def.stamp, key.len, body_len};
+	RecordHeader header = {.type = type,
+						   .slot = slot,
+						   .stamp = store->namespaces[slot].def.stamp,
+						   .key_len = key.len,
+						   .body_len = body_len};
 
 	AssertLocked(partition);
 	queue_append(queue, &header, sizeof(header));

@@ -8,8 +8,8 @@
 #include "catalog/pg_type.h"
 #include "executor/spi.h"
 #include "miscadmin.h"
-#include "storage/lmgr.h"
-#include "utils/lsyscache.h"
+#include "nodes/makefuncs.h"
+#include "storage/ipc.h"
 #include "utils/snapmgr.h"
 
 #include "journal/rows.h"
@@ -20,6 +20,7 @@
 #define ROW_OVERHEAD 56 /* tuple header, id and index entry */
 #define ROWS_PER_FETCH 128
 #define ROWS_PER_DELETE 64
+#define ROWS_PER_IDLE_DELETE 1024
 
 typedef enum Statement
 {
@@ -30,26 +31,14 @@ typedef enum Statement
 	SELECT_LAST,
 } Statement;
 
-static struct
-{
-	const char *sql;
-	int count;
-	Oid types[2];
-	SPIPlanPtr plan;
-} statements[] = {
-	[INSERT_ROW] = {"INSERT INTO tenure.journal (id, data) VALUES ($1, $2)",
-					2,
-					{INT8OID, BYTEAOID}},
-	[DELETE_ROWS] = {"DELETE FROM tenure.journal WHERE id >= $1 AND id < $2",
-					 2,
-					 {INT8OID, INT8OID}},
-	[SELECT_ROWS] = {"SELECT id, data FROM tenure.journal WHERE id >= $1 ORDER BY id",
-					 1,
-					 {INT8OID}},
-	[SELECT_FIRST] = {"SELECT id FROM tenure.journal WHERE id >= $1 ORDER BY id LIMIT 1",
-					  1,
-					  {INT8OID}},
-	[SELECT_LAST] = {"SELECT id, data FROM tenure.journal ORDER BY id DESC LIMIT 1"},
+#define STATEMENTS (SELECT_LAST + 1)
+
+static const char *const statements[STATEMENTS] = {
+	[INSERT_ROW] = "INSERT INTO tenure.journal (id, data) VALUES ($1, $2)",
+	[DELETE_ROWS] = "DELETE FROM tenure.journal WHERE id >= $1 AND id < $2",
+	[SELECT_ROWS] = "SELECT id, data FROM tenure.journal WHERE id >= $1 ORDER BY id",
+	[SELECT_FIRST] = "SELECT id FROM tenure.journal WHERE id >= $1 ORDER BY id LIMIT 1",
+	[SELECT_LAST] = "SELECT id, data FROM tenure.journal ORDER BY id DESC LIMIT 1",
 };
 
 static int64 oldest_id = 1; /* no row before it is left */
@@ -67,13 +56,51 @@ static size_t row_fill;
 static int64 written_rows;
 static int64 written_bytes;
 
+/* Return the table, locked, or InvalidOid if it is not this store's or the lock is not free. */
+static Oid
+lock_table(LOCKMODE mode, int flags)
+{
+	Oid table = RangeVarGetRelidExtended(makeRangeVar(TENURE_SCHEMA, "journal", -1), mode,
+										 flags | RVR_MISSING_OK, NULL, NULL);
+
+	return registry_store_is_current() ? table : InvalidOid;
+}
+
+static bool
+begin_transaction(int lock_flags)
+{
+	bool locked;
+
+	SetCurrentStatementStartTimestamp();
+	StartTransactionCommand();
+	locked = OidIsValid(lock_table(RowExclusiveLock, lock_flags));
+	SPI_connect();
+	PushActiveSnapshot(GetTransactionSnapshot());
+	return locked;
+}
+
+/* Begin a transaction. If the extension is gone the table may be its successor's, so exit. */
 void
 rows_begin_transaction(void)
 {
-	SetCurrentStatementStartTimestamp();
-	StartTransactionCommand();
-	SPI_connect();
-	PushActiveSnapshot(GetTransactionSnapshot());
+	if (begin_transaction(0) || registry_store_is_current())
+		return;
+	registry_sweep();
+	proc_exit(0);
+}
+
+/* Begin a transaction, and tell whether it can write the table without waiting. */
+bool
+rows_try_begin_transaction(void)
+{
+	return begin_transaction(RVR_SKIP_LOCKED);
+}
+
+/* Wait for any restore into the table to finish, and keep others out until the commit. */
+void
+rows_await_restore(void)
+{
+	(void) lock_table(ShareRowExclusiveLock, 0);
 }
 
 void
@@ -84,28 +111,22 @@ rows_commit_transaction(void)
 	CommitTransactionCommand();
 }
 
-/* Lock the table for writing, unless that takes waiting or the extension is gone. */
-bool
-rows_can_be_written(void)
-{
-	Oid table = get_relname_relid("journal", get_namespace_oid(TENURE_SCHEMA, true));
-
-	return OidIsValid(table) && ConditionalLockRelationOid(table, RowExclusiveLock) &&
-		   registry_store_is_current();
-}
-
+/* Every statement is given two parameters, whether it uses them or not. */
 static SPIPlanPtr
 plan_of(Statement which)
 {
-	if (statements[which].plan == NULL)
+	static SPIPlanPtr plans[STATEMENTS];
+
+	if (plans[which] == NULL)
 	{
-		SPIPlanPtr plan = SPI_prepare_cursor(statements[which].sql, statements[which].count,
-											 statements[which].types, CURSOR_OPT_GENERIC_PLAN);
+		Oid types[] = {INT8OID, which == INSERT_ROW ? BYTEAOID : INT8OID};
+		SPIPlanPtr plan =
+			SPI_prepare_cursor(statements[which], lengthof(types), types, CURSOR_OPT_GENERIC_PLAN);
 
 		SPI_keepplan(plan);
-		statements[which].plan = plan;
+		plans[which] = plan;
 	}
-	return statements[which].plan;
+	return plans[which];
 }
 
 static uint64
@@ -114,7 +135,7 @@ execute(Statement which, Datum first, Datum second)
 	Datum arguments[] = {first, second};
 
 	if (SPI_execute_plan(plan_of(which), arguments, NULL, false, 0) < 0)
-		elog(ERROR, "could not execute \"%s\"", statements[which].sql);
+		elog(ERROR, "could not execute \"%s\"", statements[which]);
 	return SPI_processed;
 }
 
@@ -216,8 +237,8 @@ replay_row(SPITupleTable *result, uint64 i, StringInfo stream, RecordReader read
 void
 rows_replay(int64 first_row, RecordReader read)
 {
-	Datum from = Int64GetDatum(first_row);
-	Portal cursor = SPI_cursor_open(NULL, plan_of(SELECT_ROWS), &from, NULL, false);
+	Datum arguments[2] = {Int64GetDatum(first_row)};
+	Portal cursor = SPI_cursor_open(NULL, plan_of(SELECT_ROWS), arguments, NULL, false);
 	StringInfoData stream;
 
 	initStringInfo(&stream);
@@ -303,16 +324,18 @@ rows_have_garbage(int64 first_row)
 
 /*
  * Delete a slice of the rows that replay no longer needs: more than were just written, so that the
- * garbage shrinks. TRUNCATE would leave a running pg_dump with nothing to dump.
+ * garbage shrinks, and many if nobody is waiting. TRUNCATE would leave a running pg_dump with
+ * nothing to dump.
  */
 void
-rows_delete_garbage(int64 first_row)
+rows_delete_garbage(int64 first_row, bool idle)
 {
 	int64 end;
 
 	if (!rows_have_garbage(first_row))
 		return;
-	end = Min(first_row, oldest_id + ROWS_PER_DELETE + 2 * written_rows);
+	end = Min(first_row,
+			  oldest_id + (idle ? ROWS_PER_IDLE_DELETE : ROWS_PER_DELETE) + 2 * written_rows);
 	if (execute(DELETE_ROWS, Int64GetDatum(oldest_id), Int64GetDatum(end)) > 0)
 		oldest_id = end;
 	else

@@ -10,7 +10,8 @@ typedef void (*RecordReader)(const Record *record, const RowHeader *row);
 
 extern void rows_begin_transaction(void);
 extern void rows_commit_transaction(void);
-extern bool rows_can_be_written(void);
+extern bool rows_try_begin_transaction(void);
+extern void rows_await_restore(void);
 
 extern bool rows_find_end(RowHeader *last);
 extern void rows_replay(int64 first_row, RecordReader read);
@@ -22,6 +23,6 @@ extern void rows_write(const void *data, size_t len);
 extern int64 rows_close(void);
 
 extern bool rows_have_garbage(int64 first_row);
-extern void rows_delete_garbage(int64 first_row);
+extern void rows_delete_garbage(int64 first_row, bool idle);
 
 #endif

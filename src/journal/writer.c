@@ -67,17 +67,21 @@ batch_discard(const Batch *batch)
 	}
 }
 
-/* Prepare a new worker's first commit. If it has just loaded the store, say how. */
+/*
+ * Prepare a new worker's first commit. If it has just loaded the store, say how. It carries on from
+ * the last row, if there is one, which its predecessor may have committed without telling anyone.
+ */
 void
-writer_start(const LoadRecord *load)
+writer_start(const RowHeader *last, const LoadRecord *load)
 {
+	store->journal.first_row = last != NULL ? last->first_row : rows_next_id();
 	pending_load = load;
 	header = (RowHeader){.format = JOURNAL_FORMAT,
 						 .system = GetSystemIdentifier(),
 						 .database = MyDatabaseId,
 						 .timeline = GetWALInsertionTimeLine(),
 						 .first_row = store->journal.first_row,
-						 .ceiling = atomic_get(&store->journal.ceiling.committed),
+						 .ceiling = last != NULL ? last->ceiling : 0,
 						 .encoding = GetDatabaseEncoding()};
 	pg_atomic_write_u64(&store->journal.pending_records, ALL_PARTITIONS);
 	pg_atomic_write_u64(&store->journal.pending_events, ALL_PARTITIONS);
@@ -246,7 +250,7 @@ writer_commit(void)
 	{
 		rows_begin_transaction();
 		write_batch(&batch, with_namespaces);
-		rows_delete_garbage(header.first_row);
+		rows_delete_garbage(header.first_row, batch.bytes == 0 && !with_namespaces);
 		rows_commit_transaction();
 
 		/* A commit returns normally when an order to exit ends its wait for a standby. */
@@ -269,8 +273,7 @@ writer_commit_unacknowledged(void)
 	batch_take(&batch, ALL_PARTITIONS, offsetof(Partition, records));
 	if (batch.bytes == 0)
 		return;
-	rows_begin_transaction();
-	if (rows_can_be_written() && rows_find_end(&last))
+	if (rows_try_begin_transaction() && rows_find_end(&last))
 	{
 		namespace_count = 0;
 		write_batch(&batch, true);

@@ -18,7 +18,7 @@ typedef struct Batch
 extern void batch_take(Batch *batch, PartitionSet partitions, size_t queue_offset);
 extern void batch_discard(const Batch *batch);
 
-extern void writer_start(const LoadRecord *load);
+extern void writer_start(const RowHeader *last, const LoadRecord *load);
 extern bool writer_has_work(void);
 extern int64 writer_commit(void);
 extern void writer_commit_unacknowledged(void);

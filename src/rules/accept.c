@@ -49,7 +49,7 @@ rebuild(Call *call, CacheCall *cache, const IdSet *fresh, uint32 count)
 	Entry *old = entry_next(name, KIND_CACHE, NULL);
 	uint32 capacity = idset_capacity_for(count);
 	Shape shape = entry_shape(KIND_CACHE, name->key.len, idset_bytes(capacity), sizeof(IdSetSize));
-	Room room = {&shape, shape.cost - entry_cost(name->partition, old)};
+	Room room = {.shape = &shape, .growth = shape.cost - entry_cost(name->partition, old)};
 	Ids kept = fresh != NULL ? (Ids){idset_list(fresh), (int) fresh->size->count} : (Ids){0};
 	Step step = room_reserve(name->partition, call->ns, &room);
 
@@ -115,7 +115,7 @@ distinct(Ids ids)
 int
 accept_add(Call *call, Bytes name, Ids ids, int64 ttl)
 {
-	CacheCall cache = {call_name(call, KIND_CACHE, name), .ttl = ttl};
+	CacheCall cache = {.name = call_name(call, KIND_CACHE, name), .ttl = ttl};
 
 	if (ids.count == 0)
 		return 0;
@@ -143,7 +143,7 @@ consume_step(Call *call, void *state)
 Ids
 accept_consume(Call *call, Bytes name)
 {
-	CacheCall cache = {call_name(call, KIND_CACHE, name)};
+	CacheCall cache = {.name = call_name(call, KIND_CACHE, name)};
 
 	call_change(call, &cache.name, consume_step, &cache);
 	return cache.result;
@@ -175,7 +175,8 @@ take_step(Call *call, void *state)
 Ids
 accept_take_matching(Call *call, Bytes name, Ids candidates)
 {
-	CacheCall cache = {call_name(call, KIND_CACHE, name), candidates,
+	CacheCall cache = {.name = call_name(call, KIND_CACHE, name),
+					   .given = candidates,
 					   .matches = palloc(candidates.count * sizeof(Match))};
 
 	call_change(call, &cache.name, take_step, &cache);

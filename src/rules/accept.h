@@ -12,8 +12,8 @@ typedef struct Ids
 	int count;
 } Ids;
 
-extern int accept_add(Call *call, Bytes cache, Ids ids, int64 ttl);
-extern Ids accept_consume(Call *call, Bytes cache);
-extern Ids accept_take_matching(Call *call, Bytes cache, Ids candidates);
+extern int accept_add(Call *call, Bytes name, Ids ids, int64 ttl);
+extern Ids accept_consume(Call *call, Bytes name);
+extern Ids accept_take_matching(Call *call, Bytes name, Ids candidates);
 
 #endif

@@ -68,7 +68,7 @@ survey_holders(const Call *call, const EntryName *name, Bytes owner)
 {
 	Survey survey = {.frees_at = NEVER};
 
-	foreach_entry(entry, name, KIND_LEASE)
+	foreach_entry (entry, name, KIND_LEASE)
 	{
 		Holder *holder = holder_of(entry);
 
@@ -119,7 +119,7 @@ is_queued_behind(const Call *call, Attempt *attempt, const EntryName *name)
 
 	if (!partition_has_waiters(name->partition))
 		return false;
-	foreach_entry(entry, name, KIND_WAITER)
+	foreach_entry (entry, name, KIND_WAITER)
 	{
 		int64 ticket = waiter_of(entry)->ticket;
 
@@ -158,7 +158,7 @@ reserve(Call *call, const Attempt *attempt, bool to_queue)
 	{
 		const EntryName *name = &attempt->names[i];
 		Shape shape = to_queue ? waiter_shape(name, owner) : holder_shape(name, owner);
-		Room room = to_queue ? (Room){&shape} : holder_room(name, owner, &shape);
+		Room room = to_queue ? (Room){.shape = &shape} : holder_room(name, owner, &shape);
 
 		if (attempt->count == 1)
 			return room_reserve(name->partition, call->ns, &room);
@@ -345,9 +345,13 @@ bool
 acquire_all(Call *call, const Bytes *keys, int count, const Terms *terms, int64 *tokens)
 {
 	EntryName only;
-	Attempt attempt = {terms, count == 1 ? &only : palloc(count * sizeof(EntryName)), count, tokens,
-					   NEWCOMER};
-	Cleanup cleanup = {call, keys, tokens, count, terms->wait > 0};
+	Attempt attempt = {.terms = terms,
+					   .names = count == 1 ? &only : palloc(count * sizeof(EntryName)),
+					   .count = count,
+					   .tokens = tokens,
+					   .ticket = NEWCOMER};
+	Cleanup cleanup = {
+		.call = call, .keys = keys, .tokens = tokens, .count = count, .queues = terms->wait > 0};
 
 	PG_ENSURE_ERROR_CLEANUP(undo_after_error, PointerGetDatum(&cleanup));
 	attempt_until_answered(call, &attempt, &cleanup);
@@ -361,7 +365,11 @@ attempt_each(Call *call, const Terms *terms, int64 max_count, const Cleanup *cle
 	for (int i = 0; i < cleanup->count && max_count > 0; i++)
 	{
 		EntryName name = call_name(call, KIND_LEASE, cleanup->keys[i]);
-		Attempt attempt = {terms, &name, 1, &cleanup->tokens[i], NEWCOMER};
+		Attempt attempt = {.terms = terms,
+						   .names = &name,
+						   .count = 1,
+						   .tokens = &cleanup->tokens[i],
+						   .ticket = NEWCOMER};
 
 		CHECK_FOR_INTERRUPTS();
 		call_change(call, &name, attempt_step, &attempt);
@@ -375,7 +383,7 @@ void
 acquire_each(Call *call, const Bytes *keys, int count, const Terms *terms, int64 max_count,
 			 int64 *tokens)
 {
-	Cleanup cleanup = {call, keys, tokens, count};
+	Cleanup cleanup = {.call = call, .keys = keys, .tokens = tokens, .count = count};
 
 	Assert(terms->wait == 0);
 	PG_ENSURE_ERROR_CLEANUP(undo_after_error, PointerGetDatum(&cleanup));

@@ -98,7 +98,7 @@ add_step(Call *call, void *state)
 int64
 counter_add(Call *call, Bytes key, int64 delta, int64 ttl)
 {
-	Count count = {call_name(call, KIND_KEY, key), delta, ttl};
+	Count count = {.name = call_name(call, KIND_KEY, key), .delta = delta, .ttl = ttl};
 
 	call_change(call, &count.name, add_step, &count);
 	(void) call_finish(call);
@@ -114,7 +114,7 @@ limit_step(Call *call, void *state)
 	int64 per = count->limit->per * NSECS_PER_USEC;
 	int64 arrival = 0;
 	char text[sizeof(RATE_PREFIX) + MAXINT8LEN] = RATE_PREFIX;
-	Value value = {{text, sizeof(RATE_PREFIX) - 1}};
+	Value value = {.bytes = {text, sizeof(RATE_PREFIX) - 1}};
 	Found found;
 	Step step = value_find(call, &count->name, &found);
 
@@ -137,7 +137,7 @@ limit_step(Call *call, void *state)
 int64
 counter_rate_limit(Call *call, Bytes key, const RateLimit *limit)
 {
-	Count count = {call_name(call, KIND_KEY, key), .limit = limit};
+	Count count = {.name = call_name(call, KIND_KEY, key), .limit = limit};
 
 	call_change(call, &count.name, limit_step, &count);
 	(void) call_finish(call);

@@ -58,7 +58,7 @@ check_step(Call *call, void *state)
 void
 fence_lease(Call *call, Bytes key, int64 token, bool release_at_end)
 {
-	Fencing fencing = {call_name(call, KIND_LEASE, key), token};
+	Fencing fencing = {.name = call_name(call, KIND_LEASE, key), .token = token};
 	Stake *stake;
 
 	call_change(call, &fencing.name, check_step, &fencing);

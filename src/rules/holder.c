@@ -11,7 +11,7 @@
 Entry *
 holder_find(const EntryName *name, int64 token)
 {
-	foreach_entry(entry, name, KIND_LEASE)
+	foreach_entry (entry, name, KIND_LEASE)
 	{
 		if ((int64) holder_of(entry)->token == token)
 			return entry;
@@ -23,7 +23,7 @@ holder_find(const EntryName *name, int64 token)
 Entry *
 holder_find_held(const EntryName *name, const Bytes *owner, int64 token, Moment now)
 {
-	foreach_entry(entry, name, KIND_LEASE)
+	foreach_entry (entry, name, KIND_LEASE)
 	{
 		Holder *holder = holder_of(entry);
 
@@ -63,11 +63,13 @@ static void
 record_state(Partition *partition, Entry *entry, Moment deadline)
 {
 	Holder *holder = holder_of(entry);
-	LeaseRecord record = {(int64) holder->token, deadline, (int64) holder->granted_ms,
-						  holder->brief_ttl_ms,
-						  (holder->shared ? LEASE_RECORD_SHARED : 0) |
-							  (holder->released ? LEASE_RECORD_RELEASED : 0) |
-							  (holder->loaded ? LEASE_RECORD_LOADED : 0)};
+	LeaseRecord record = {.token = (int64) holder->token,
+						  .deadline = deadline,
+						  .granted_ms = (int64) holder->granted_ms,
+						  .brief_ttl_ms = holder->brief_ttl_ms,
+						  .flags = (holder->shared ? LEASE_RECORD_SHARED : 0) |
+								   (holder->released ? LEASE_RECORD_RELEASED : 0) |
+								   (holder->loaded ? LEASE_RECORD_LOADED : 0)};
 	Queue *queue = journal_begin(partition, RECORD_LEASE, entry->slot, entry_key(entry),
 								 sizeof(record) + holder->owner_len);
 

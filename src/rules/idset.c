@@ -52,7 +52,7 @@ idset_clear(const IdSet *set, uint32 capacity)
 {
 	uint32 end = idset_bytes(capacity);
 
-	*set->size = (IdSetSize){capacity};
+	*set->size = (IdSetSize){.capacity = capacity};
 	for (uint32 at = table_offset(capacity); at < end; at = TYPEALIGN(PAGE_BYTES, at + 1))
 		memset(byte_at(set, at), 0, Min(end, TYPEALIGN(PAGE_BYTES, at + 1)) - at);
 }

@@ -31,7 +31,7 @@ extern int64 *idset_list(const IdSet *set);
 static inline IdSet
 idset_of(Entry *entry)
 {
-	return (IdSet){entry_body(entry), entry_payload(entry)};
+	return (IdSet){.size = entry_body(entry), .payload = entry_payload(entry)};
 }
 
 #endif

@@ -56,7 +56,8 @@ static Step
 act_write(Call *call, Operation *operation, Entry *entry)
 {
 	const KeyWrite *write = &operation->write;
-	Value value = {write->bytes, write->binary, call->now + write->ttl};
+	Value value = {
+		.bytes = write->bytes, .binary = write->binary, .deadline = call->now + write->ttl};
 
 	return value_put(call, &operation->name, entry, &value);
 }
@@ -64,7 +65,7 @@ act_write(Call *call, Operation *operation, Entry *entry)
 bool
 key_write(Call *call, Bytes key, const KeyWrite *write)
 {
-	Operation operation = {write->condition, act_write, *write};
+	Operation operation = {.condition = write->condition, .act = act_write, .write = *write};
 
 	return operate(call, key, &operation, LW_EXCLUSIVE);
 }
@@ -80,7 +81,7 @@ act_read(Call *call, Operation *operation, Entry *entry)
 struct varlena *
 key_read(Call *call, Bytes key, bool as_text)
 {
-	Operation operation = {IF_PRESENT, act_read, .as_text = as_text};
+	Operation operation = {.condition = IF_PRESENT, .act = act_read, .as_text = as_text};
 
 	(void) operate(call, key, &operation, LW_SHARED);
 	return operation.result;
@@ -98,7 +99,7 @@ act_delete(Call *call, Operation *operation, Entry *entry)
 text *
 key_take(Call *call, Bytes key)
 {
-	Operation operation = {IF_PRESENT, act_delete, .as_text = true};
+	Operation operation = {.condition = IF_PRESENT, .act = act_delete, .as_text = true};
 
 	(void) operate(call, key, &operation, LW_EXCLUSIVE);
 	return operation.result;
@@ -107,7 +108,8 @@ key_take(Call *call, Bytes key)
 bool
 key_delete(Call *call, Bytes key, const Bytes *expected)
 {
-	Operation operation = {expected != NULL ? IF_EXPECTED : IF_PRESENT, act_delete};
+	Operation operation = {.condition = expected != NULL ? IF_EXPECTED : IF_PRESENT,
+						   .act = act_delete};
 
 	if (expected != NULL)
 		operation.write.expected = *expected;
@@ -126,7 +128,7 @@ act_expire(Call *call, Operation *operation, Entry *entry)
 bool
 key_expire(Call *call, Bytes key, int64 ttl)
 {
-	Operation operation = {IF_PRESENT, act_expire, {.ttl = ttl}};
+	Operation operation = {.condition = IF_PRESENT, .act = act_expire, .write = {.ttl = ttl}};
 
 	return operate(call, key, &operation, LW_EXCLUSIVE);
 }
@@ -152,7 +154,8 @@ act_attach(Call *call, Operation *operation, Entry *entry)
 bool
 key_attach(Call *call, Bytes key, Bytes lease, int64 token)
 {
-	Operation operation = {IF_PRESENT, act_attach, .attachment = {.lease = lease, .token = token}};
+	Operation operation = {
+		.condition = IF_PRESENT, .act = act_attach, .attachment = {.lease = lease, .token = token}};
 
 	return operate(call, key, &operation, LW_EXCLUSIVE);
 }

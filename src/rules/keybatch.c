@@ -62,7 +62,7 @@ measure(const KeyBatch *batch, bool look_up, BatchRoom *total)
 	for (int i = batch->start; i < batch->end; i++)
 	{
 		const EntryName *name = &batch->names[i - batch->start];
-		Value value = {batch->new_values[i]};
+		Value value = {.bytes = batch->new_values[i]};
 		Shape shape = value_shape(name, &value);
 		Room room =
 			value_room(name, look_up ? entry_next(name, KIND_KEY, NULL) : NULL, &value, &shape);
@@ -91,7 +91,8 @@ set_step(Call *call, void *state)
 	for (int i = batch->start; i < batch->end && step == STEP_DONE; i++)
 	{
 		const EntryName *name = &batch->names[i - batch->start];
-		Value value = {batch->new_values[i], false, call->now + batch->ttl};
+		Value value = {
+			.bytes = batch->new_values[i], .binary = false, .deadline = call->now + batch->ttl};
 
 		step = value_put(call, name, entry_next(name, KIND_KEY, NULL), &value);
 	}
@@ -147,7 +148,11 @@ slice_names(int count)
 void
 keys_set(Call *call, const Bytes *keys, const Bytes *values, int count, int64 ttl)
 {
-	KeyBatch batch = {keys, count, values, ttl, .names = slice_names(count)};
+	KeyBatch batch = {.keys = keys,
+					  .count = count,
+					  .new_values = values,
+					  .ttl = ttl,
+					  .names = slice_names(count)};
 	PartitionSet partitions = next_slice(call, &batch);
 
 	if (batch.end < count)
@@ -186,7 +191,7 @@ get_step(Call *call, void *state)
 void
 keys_get(Call *call, const Bytes *keys, int count, text **values)
 {
-	KeyBatch batch = {keys, count, .values = values, .names = slice_names(count)};
+	KeyBatch batch = {.keys = keys, .count = count, .values = values, .names = slice_names(count)};
 
 	run_slices(call, &batch, LW_SHARED, get_step);
 	(void) call_finish(call);

@@ -33,7 +33,7 @@ join_drainers(Call *call, void *state)
 {
 	EntryName *name = state;
 	Shape shape = waiter_shape(name, bytes_of(""));
-	Step step = room_reserve(name->partition, call->ns, &(Room){&shape});
+	Step step = room_reserve(name->partition, call->ns, &(Room){.shape = &shape});
 
 	if (step == STEP_DONE)
 		(void) waiter_join(name, DRAINER_TICKET, bytes_of(""), call->now, NEVER);
@@ -87,7 +87,8 @@ lease_renew(Call *call, const Bytes *keys, int count, const Claimant *claimant, 
 {
 	for (int i = 0; i < count; i++)
 	{
-		Change change = {call_name(call, KIND_LEASE, keys[i]), claimant, ttl};
+		Change change = {
+			.name = call_name(call, KIND_LEASE, keys[i]), .claimant = claimant, .duration = ttl};
 
 		CHECK_FOR_INTERRUPTS();
 		call_change(call, &change.name, renew_step, &change);
@@ -102,7 +103,7 @@ transfer_step(Call *call, void *state)
 	Change *change = state;
 	const EntryName *name = &change->name;
 	Entry *entry = find_claimed(call, change);
-	Grant grant = {change->to, change->duration};
+	Grant grant = {.owner = change->to, .ttl = change->duration};
 	Shape shape = holder_shape(name, change->to);
 	Room room = holder_room(name, change->to, &shape);
 	Step step;
@@ -130,7 +131,8 @@ transfer_step(Call *call, void *state)
 int64
 lease_transfer(Call *call, Bytes key, const Claimant *claimant, Bytes to, int64 ttl)
 {
-	Change change = {call_name(call, KIND_LEASE, key), claimant, ttl, to};
+	Change change = {
+		.name = call_name(call, KIND_LEASE, key), .claimant = claimant, .duration = ttl, .to = to};
 
 	if (bytes_equal(claimant->owner, to))
 		call_change(call, &change.name, renew_step, &change);
@@ -154,7 +156,7 @@ kept_until(const Call *call, const Holder *holder, int64 hold_at_least)
 static void
 drop_superseded(Call *call, const EntryName *name, Entry *latest)
 {
-	foreach_entry(entry, name, KIND_LEASE)
+	foreach_entry (entry, name, KIND_LEASE)
 	{
 		Holder *holder = holder_of(entry);
 		Stake *stake;
@@ -233,7 +235,9 @@ lease_release(Call *call, const Bytes *keys, int count, const Claimant *claimant
 {
 	for (int i = 0; i < count; i++)
 	{
-		Change change = {call_name(call, KIND_LEASE, keys[i]), claimant, hold_at_least};
+		Change change = {.name = call_name(call, KIND_LEASE, keys[i]),
+						 .claimant = claimant,
+						 .duration = hold_at_least};
 
 		CHECK_FOR_INTERRUPTS();
 		change_when_unpinned(call, &change, release_step);
@@ -248,10 +252,11 @@ force_step(Call *call, void *state)
 {
 	Change *change = state;
 
-	foreach_entry(entry, &change->name, KIND_LEASE) change->pinned |= holder_of(entry)->pins > 0;
+	foreach_entry (entry, &change->name, KIND_LEASE)
+		change->pinned |= holder_of(entry)->pins > 0;
 	if (change->pinned)
 		return STEP_DONE;
-	foreach_entry(entry, &change->name, KIND_LEASE)
+	foreach_entry (entry, &change->name, KIND_LEASE)
 	{
 		if (entry_deadline(entry) <= call->now)
 			continue;
@@ -269,7 +274,7 @@ purge_step(Call *call, void *state)
 {
 	EntryName *name = state;
 
-	foreach_entry(entry, name, KIND_LEASE)
+	foreach_entry (entry, name, KIND_LEASE)
 	{
 		if (holder_is_dead(entry, call->now))
 		{
@@ -287,7 +292,7 @@ purge_step(Call *call, void *state)
 bool
 lease_force_release(Call *call, Bytes key)
 {
-	Change change = {call_name(call, KIND_LEASE, key)};
+	Change change = {.name = call_name(call, KIND_LEASE, key)};
 
 	change_when_unpinned(call, &change, force_step);
 	if (change.token != 0)

@@ -65,7 +65,7 @@ collect(Call *call, Collector *collector, Entry *entry, Moment deadline)
 {
 	Listed *item = palloc(sizeof(Listed));
 
-	*item = (Listed){entry->slot, text_of(entry_key(entry)), deadline};
+	*item = (Listed){.slot = entry->slot, .key = text_of(entry_key(entry)), .deadline = deadline};
 	if (entry->kind == KIND_LEASE)
 		describe_lease(call, entry, item);
 	else if (entry->kind == KIND_WAITER)
@@ -84,7 +84,7 @@ name_step(Call *call, void *state)
 	Kind kind = collector->listing->kind;
 
 	call_depends_on(call, &collector->name);
-	foreach_entry(entry, &collector->name, kind)
+	foreach_entry (entry, &collector->name, kind)
 	{
 		Found found = {entry, entry_deadline(entry) > call->now, entry_deadline(entry)};
 		Step step = kind == KIND_KEY ? value_check(call, entry, &found) : STEP_DONE;
@@ -107,7 +107,7 @@ lock_mode_for(Kind kind)
 static List *
 collect_name(Call *call, const Listing *listing, EntryName name)
 {
-	Collector collector = {listing, name};
+	Collector collector = {.listing = listing, .name = name};
 
 	call_run(call, partition_bit(name.partition), lock_mode_for(listing->kind), name_step,
 			 &collector);
@@ -118,7 +118,7 @@ collect_name(Call *call, const Listing *listing, EntryName name)
 List *
 list_name(Call *call, Kind kind, Bytes key)
 {
-	List *items = collect_name(call, &(Listing){kind}, call_name(call, kind, key));
+	List *items = collect_name(call, &(Listing){.kind = kind}, call_name(call, kind, key));
 
 	(void) call_finish(call);
 	return items;
@@ -184,8 +184,11 @@ list_entries(Call *call, const Listing *listing)
 	MemoryContext scratch =
 		AllocSetContextCreate(CurrentMemoryContext, "pg_tenure listing", ALLOCSET_DEFAULT_SIZES);
 	MemoryContext outer = MemoryContextSwitchTo(scratch);
-	Collector collector = {listing};
-	Scan scan = {1 << listing->kind, lock_mode_for(listing->kind), visit_listed, &collector};
+	Collector collector = {.listing = listing};
+	Scan scan = {.kinds = 1 << listing->kind,
+				 .mode = lock_mode_for(listing->kind),
+				 .visit = visit_listed,
+				 .state = &collector};
 	bool wanted = true;
 
 	while (wanted && !scan_is_done(&scan))

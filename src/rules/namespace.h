@@ -14,7 +14,7 @@ typedef void (*NamespaceEditor)(NamespaceDef *def, void *state);
 
 extern Namespace *namespace_find(Bytes name, NamespaceDef *def);
 extern void namespace_install(int slot, const NamespaceDef *def);
-extern void namespace_create(const NamespaceDef *def);
+extern void namespace_create(const NamespaceDef *model);
 extern void namespace_alter(Call *call, NamespaceEditor edit, void *state);
 extern void namespace_drop(Call *call);
 extern void namespaces_reset(void);

@@ -128,7 +128,7 @@ slice_step(Call *call, void *state)
 bool
 reclaim_slice(Partition *partition, Moment due_by, int64 *removed)
 {
-	Slice slice = {partition, due_by};
+	Slice slice = {.partition = partition, .due_by = due_by};
 	Call call = {0};
 	Step step;
 
@@ -218,8 +218,11 @@ visit_swept(Call *call, Scan *scan, Partition *partition, Entry *entry)
 void
 sweep_begin(Sweep *sweep)
 {
-	*sweep = (Sweep){{ALL_KINDS & ~(1 << KIND_WAITER), LW_EXCLUSIVE, visit_swept, sweep},
-					 atomic_get(&store->sweeps_wanted)};
+	*sweep = (Sweep){.scan = {.kinds = ALL_KINDS & ~(1 << KIND_WAITER),
+							  .mode = LW_EXCLUSIVE,
+							  .visit = visit_swept,
+							  .state = sweep},
+					 .request = atomic_get(&store->sweeps_wanted)};
 }
 
 /* Take a sweep one slice further, and return whether there is more to do. */

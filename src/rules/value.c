@@ -181,8 +181,10 @@ value_room(const EntryName *name, Entry *old, const Value *value, const Shape *s
 {
 	bool durable = name_namespace(name)->def.durable;
 
-	return (Room){shape, shape->cost - entry_cost(name->partition, old),
-				  durable ? record_bytes(name->key.len, record_body_bytes(value)) : 0};
+	return (Room){.shape = shape,
+				  .growth = shape->cost - entry_cost(name->partition, old),
+				  .record_bytes =
+					  durable ? record_bytes(name->key.len, record_body_bytes(value)) : 0};
 }
 
 /* Set a key in memory only, for which the room is reserved. */

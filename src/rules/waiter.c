@@ -14,7 +14,7 @@ waiter_shape(const EntryName *name, Bytes owner)
 static Entry *
 find_mine(const EntryName *name)
 {
-	foreach_entry(entry, name, KIND_WAITER)
+	foreach_entry (entry, name, KIND_WAITER)
 	{
 		if (waiter_of(entry)->proc_number == MyProcNumber)
 			return entry;
@@ -33,7 +33,12 @@ waiter_join(const EntryName *name, int64 ticket, Bytes owner, Moment now, Moment
 	if (entry != NULL)
 		return waiter_of(entry);
 	waiter = waiter_of(entry_create(name, &shape, deadline));
-	*waiter = (Waiter){ticket, now, NEVER, MyProcNumber, MyProcPid, owner.len};
+	*waiter = (Waiter){.ticket = ticket,
+					   .since = now,
+					   .wakes_at = NEVER,
+					   .proc_number = MyProcNumber,
+					   .pid = MyProcPid,
+					   .owner_len = owner.len};
 	memcpy(waiter->owner, owner.data, owner.len);
 	return waiter;
 }
@@ -77,7 +82,7 @@ waiter_wake(const EntryName *name, Moment by)
 	if (!partition_has_waiters(name->partition))
 		return;
 	now = clock_now();
-	foreach_entry(entry, name, KIND_WAITER)
+	foreach_entry (entry, name, KIND_WAITER)
 	{
 		Waiter *waiter = waiter_of(entry);
 
@@ -95,7 +100,7 @@ waiter_is_draining(const EntryName *name)
 {
 	if (!partition_has_waiters(name->partition))
 		return false;
-	foreach_entry(entry, name, KIND_WAITER)
+	foreach_entry (entry, name, KIND_WAITER)
 	{
 		if (waiter_of(entry)->ticket == DRAINER_TICKET)
 			return true;

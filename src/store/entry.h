@@ -77,7 +77,7 @@ entry_next(const EntryName *name, Kind kind, const Entry *after)
 }
 
 #define foreach_entry(entry, name, kind)                                                           \
-	for (Entry *entry = entry_next(name, kind, NULL); entry != NULL;                               \
-		 entry = entry_next(name, kind, entry))
+	for (Entry * (entry) = entry_next(name, kind, NULL); (entry) != NULL;                          \
+		 (entry) = entry_next(name, kind, entry))
 
 #endif

@@ -68,9 +68,9 @@ registry_init(void)
 	CacheRegisterSyscacheCallback(PROCOID, note_function_change, 0);
 }
 
-/* Look up the extension as of now. The worker could not see one that is not committed. */
+/* Look up the extension as of now, and tell whether this transaction has created or updated it. */
 static Oid
-current_extension(void)
+find_extension(bool *uncommitted)
 {
 	Relation catalog = table_open(ExtensionRelationId, AccessShareLock);
 	Oid extension = InvalidOid;
@@ -83,16 +83,28 @@ current_extension(void)
 				CStringGetDatum("pg_tenure"));
 	scan = systable_beginscan(catalog, ExtensionNameIndexId, true, NULL, 1, &name);
 	row = systable_getnext(scan);
+	*uncommitted = false;
 	if (HeapTupleIsValid(row))
 	{
-		if (TransactionIdIsCurrentTransactionId(HeapTupleHeaderGetXmin(row->t_data)))
-			ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-					errmsg("cannot use pg_tenure in the transaction that creates or updates it"),
-					errhint("Commit first."));
+		*uncommitted = TransactionIdIsCurrentTransactionId(HeapTupleHeaderGetXmin(row->t_data));
 		extension = ((Form_pg_extension) GETSTRUCT(row))->oid;
 	}
 	systable_endscan(scan);
 	table_close(catalog, AccessShareLock);
+	return extension;
+}
+
+/* Look up the extension for a call. The worker could not see one that is not committed. */
+static Oid
+current_extension(void)
+{
+	bool uncommitted;
+	Oid extension = find_extension(&uncommitted);
+
+	if (uncommitted)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("cannot use pg_tenure in the transaction that creates or updates it"),
+				errhint("Commit first."));
 	return extension;
 }
 
@@ -187,16 +199,17 @@ registry_attach(void)
 		map_current_store();
 }
 
-/* Tell whether anything has used the extension since the server started. */
+/* Tell whether the journal has been loaded since the server started. */
 bool
-registry_has_store(void)
+registry_store_is_loaded(void)
 {
-	bool found;
+	bool uncommitted;
 
-	(void) open_registry();
-	found = find_registration(MyDatabaseId) != NULL;
-	claim_release(CLAIM_REGISTRY);
-	return found;
+	(void) find_extension(&uncommitted);
+	if (uncommitted)
+		return false;
+	registry_attach();
+	return store->loaded_at != 0;
 }
 
 /* Give back the memory of dropped databases, and of a dropped extension in this one. */

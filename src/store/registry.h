@@ -11,7 +11,7 @@
 extern void registry_init(void);
 extern void registry_attach(void);
 extern bool registry_store_is_current(void);
-extern bool registry_has_store(void);
+extern bool registry_store_is_loaded(void);
 extern void registry_sweep(void);
 
 #endif

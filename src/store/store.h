@@ -206,9 +206,9 @@ typedef struct Store
 	Oid extension;
 	dsm_handle handle;
 	uint64 seed;
-	bool retired;		/* its extension or database was dropped */
-	int64 clock_offset; /* from the system's monotonic clock; fixed once loaded */
-	TimestampTz loaded_at;
+	bool retired;		   /* its extension or database was dropped */
+	int64 clock_offset;	   /* from the system's monotonic clock; fixed once loaded */
+	TimestampTz loaded_at; /* 0 until then */
 
 	/* The settings, as the worker has them. */
 	pg_atomic_uint64 max_bytes;

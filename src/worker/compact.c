@@ -14,8 +14,11 @@
 #define SLACK_BYTES (INT64CONST(1) << 20)
 #define SLACK_BYTES_PER_ENTRY 16
 
+/* Small commits keep a caller that arrives from waiting behind a large one. */
+#define COMMIT_BYTES (INT64CONST(256) << 10)
+
 static Scan scan = {.partition = PARTITIONS};
-static int64 rewritten_bytes;
+static int64 rewritten_bytes; /* since the last commit */
 static bool requested;
 
 static Step
@@ -66,24 +69,31 @@ bool
 compact_some(int64 committed_bytes)
 {
 	Call call = {0};
+	int64 callers_bytes = Max(committed_bytes - rewritten_bytes, 0);
 	Step step;
 
+	if (committed_bytes > 0)
+		rewritten_bytes = 0;
 	if (scan_is_done(&scan))
 	{
 		if (writer_is_compacting() || !(requested || is_bloated()))
 			return false;
 		requested = false;
-		scan = (Scan){1 << KIND_LEASE | 1 << KIND_KEY, LW_EXCLUSIVE, visit_durable};
+		scan = (Scan){
+			.kinds = 1 << KIND_LEASE | 1 << KIND_KEY, .mode = LW_EXCLUSIVE, .visit = visit_durable};
 		writer_begin_compaction();
 	}
 
-	/* The last commit also held what was rewritten before it. */
-	committed_bytes = Max(committed_bytes - rewritten_bytes, 0);
-	rewritten_bytes = 0;
 	do
 		step = scan_slice(&call, &scan);
-	while (step == STEP_DONE && !scan_is_done(&scan) && rewritten_bytes < 2 * committed_bytes);
+	while (step == STEP_DONE && !scan_is_done(&scan) && rewritten_bytes < 2 * callers_bytes);
 	if (scan_is_done(&scan))
 		writer_end_compaction();
 	return step == STEP_DONE;
+}
+
+bool
+compact_wants_commit(void)
+{
+	return rewritten_bytes > COMMIT_BYTES;
 }

@@ -81,7 +81,7 @@ recover(const RowHeader *last, LoadRecord *load)
 
 	*load = (LoadRecord){last->clock, tenure_max_clock_skew_ms * USECS_PER_MSEC,
 						 same_database && !same_timeline && !tenure_synchronous_failover};
-	store->journal.first_row = last->first_row;
+
 	rows_replay(last->first_row, replay_record);
 	if (store->namespaces[0].def.id == 0)
 		rows_raise_damage("is missing");
@@ -106,13 +106,10 @@ load_store(const RowHeader *last)
 
 	store_clear();
 	resume_clock(last);
-	store->loaded_at = GetCurrentTimestamp();
-	if (last == NULL)
-	{
-		store->journal.first_row = rows_next_id();
+	if (last != NULL)
+		recover(last, &load);
+	else
 		create_default_namespace();
-		return NULL;
-	}
-	recover(last, &load);
-	return &load;
+	store->loaded_at = GetCurrentTimestamp();
+	return last != NULL ? &load : NULL;
 }

@@ -127,7 +127,7 @@ lease_step(Call *call, void *state)
 		return STEP_DONE;
 	}
 	shape = holder_shape(name, replayed->owner);
-	if (room_reserve(name->partition, NULL, &(Room){&shape}) != STEP_DONE)
+	if (room_reserve(name->partition, NULL, &(Room){.shape = &shape}) != STEP_DONE)
 		return STEP_NO_PAGES;
 	holder = holder_of(entry_replace(name, old, &shape, record->deadline));
 	*holder = (Holder){.token = record->token,
@@ -246,7 +246,10 @@ visit_lease(Call *call, Scan *scan, Partition *partition, Entry *entry)
 void
 replay_load(const LoadRecord *load)
 {
-	Scan scan = {1 << KIND_LEASE, LW_EXCLUSIVE, visit_lease, unconstify(LoadRecord *, load)};
+	Scan scan = {.kinds = 1 << KIND_LEASE,
+				 .mode = LW_EXCLUSIVE,
+				 .visit = visit_lease,
+				 .state = unconstify(LoadRecord *, load)};
 	Call call = {0};
 
 	require(load->horizon >= 0 && load->horizon < NEVER - MAX_TTL && load->skew >= 0 &&

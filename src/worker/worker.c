@@ -94,36 +94,30 @@ save_backlog(int code, Datum unused)
 	writer_commit_unacknowledged();
 }
 
-/* Read the journal as far as needed, and return false if the extension is gone. */
-static bool
+/* Find the journal's end, and load it if nobody has. */
+static void
 open_journal(void)
 {
-	const LoadRecord *load = NULL;
-	RowHeader last;
-	bool current;
+	RowHeader header;
+	const RowHeader *last = &header;
 
 	rows_begin_transaction();
-	current = registry_store_is_current();
-	if (current)
+	if (!rows_find_end(&header))
 	{
-		bool has_rows = rows_find_end(&last);
-
-		if (!journal_has_committed(LOAD_EPOCH))
-			load = load_store(has_rows ? &last : NULL);
-		writer_start(load);
-		if (replay_load_count() >= MAX_LOADS)
-			compact_soon();
+		rows_await_restore();
+		last = rows_find_end(&header) ? &header : NULL;
 	}
-	else
-		registry_sweep();
+	writer_start(last, journal_has_committed(LOAD_EPOCH) ? NULL : load_store(last));
+	if (replay_load_count() >= MAX_LOADS)
+		compact_soon();
 	rows_commit_transaction();
-	return current;
 }
 
 static bool
 commit_is_wanted(void)
 {
-	return !journal_has_committed(atomic_get(&store->journal.wanted_epoch));
+	return !journal_has_committed(atomic_get(&store->journal.wanted_epoch)) ||
+		   compact_wants_commit();
 }
 
 static int64
@@ -256,7 +250,8 @@ fail(void)
 	HOLD_INTERRUPTS();
 	MemoryContextSwitchTo(TopMemoryContext);
 	error = CopyErrorData();
-	EmitErrorReport();
+	if (!store->retired)
+		EmitErrorReport();
 	LWLockReleaseAll();
 	AbortOutOfAnyTransaction();
 	FlushErrorState();
@@ -288,8 +283,8 @@ tenure_worker_main(Datum handle)
 
 	PG_TRY();
 	{
-		if (open_journal())
-			serve();
+		open_journal();
+		serve();
 	}
 	PG_CATCH();
 	{
