@@ -49,7 +49,7 @@ rebuild(Call *call, CacheCall *cache, const IdSet *fresh, uint32 count)
 	Entry *old = entry_next(name, KIND_CACHE, NULL);
 	uint32 capacity = idset_capacity_for(count);
 	Shape shape = entry_shape(KIND_CACHE, name->key.len, idset_bytes(capacity), sizeof(IdSetSize));
-	Room room = {.shape = &shape, .growth = shape.cost - entry_cost(name->partition, old)};
+	Room room = {.shape = &shape, .growth = shape.cost - entry_cost(old)};
 	Ids kept = fresh != NULL ? (Ids){idset_list(fresh), (int) fresh->size->count} : (Ids){0};
 	Step step = room_reserve(name->partition, call->ns, &room);
 

@@ -4,11 +4,11 @@
  */
 #include "postgres.h"
 
-#include "miscadmin.h"
 #include "storage/ipc.h"
 
 #include "rules/acquire.h"
 #include "rules/call.h"
+#include "rules/each.h"
 #include "rules/stake.h"
 #include "rules/waiter.h"
 
@@ -21,7 +21,7 @@
 typedef struct Attempt
 {
 	const Terms *terms;
-	EntryName *names;
+	const EntryName *names;
 	int count;
 	int64 *tokens;
 	int64 ticket;
@@ -315,14 +315,14 @@ undo_after_error(int code, Datum arg)
 }
 
 static void
-attempt_until_answered(Call *call, Attempt *attempt, const Cleanup *cleanup)
+attempt_until_answered(Call *call, Attempt *attempt, EntryName *names, const Cleanup *cleanup)
 {
 	PartitionSet partitions = 0;
 
 	for (int i = 0; i < attempt->count; i++)
 	{
-		attempt->names[i] = call_name(call, KIND_LEASE, cleanup->keys[i]);
-		partitions |= partition_bit(attempt->names[i].partition);
+		names[i] = call_name(call, KIND_LEASE, cleanup->keys[i]);
+		partitions |= partition_bit(names[i].partition);
 	}
 	for (;;)
 	{
@@ -332,7 +332,7 @@ attempt_until_answered(Call *call, Attempt *attempt, const Cleanup *cleanup)
 			waiter_sleep(attempt->wakes_at);
 			continue;
 		}
-		if (call_finish_holding(call, cleanup->keys, attempt->count, attempt->tokens))
+		if (each_confirm(call, cleanup->keys, attempt->count, attempt->tokens))
 			return;
 		undo(cleanup);
 		if (clock_now() >= attempt->gives_up_at)
@@ -345,37 +345,52 @@ bool
 acquire_all(Call *call, const Bytes *keys, int count, const Terms *terms, int64 *tokens)
 {
 	EntryName only;
-	Attempt attempt = {.terms = terms,
-					   .names = count == 1 ? &only : palloc(count * sizeof(EntryName)),
-					   .count = count,
-					   .tokens = tokens,
-					   .ticket = NEWCOMER};
+	EntryName *names = count == 1 ? &only : palloc(count * sizeof(EntryName));
+	Attempt attempt = {
+		.terms = terms, .names = names, .count = count, .tokens = tokens, .ticket = NEWCOMER};
 	Cleanup cleanup = {
 		.call = call, .keys = keys, .tokens = tokens, .count = count, .queues = terms->wait > 0};
 
 	PG_ENSURE_ERROR_CLEANUP(undo_after_error, PointerGetDatum(&cleanup));
-	attempt_until_answered(call, &attempt, &cleanup);
+	attempt_until_answered(call, &attempt, names, &cleanup);
 	PG_END_ENSURE_ERROR_CLEANUP(undo_after_error, PointerGetDatum(&cleanup));
 	return tokens[0] != 0;
 }
 
-static void
-attempt_each(Call *call, const Terms *terms, int64 max_count, const Cleanup *cleanup)
+typedef struct Each
 {
-	for (int i = 0; i < cleanup->count && max_count > 0; i++)
-	{
-		EntryName name = call_name(call, KIND_LEASE, cleanup->keys[i]);
-		Attempt attempt = {.terms = terms,
-						   .names = &name,
-						   .count = 1,
-						   .tokens = &cleanup->tokens[i],
-						   .ticket = NEWCOMER};
+	const Terms *terms;
+	int64 *tokens;
+	int64 wanted;
+} Each;
 
-		CHECK_FOR_INTERRUPTS();
-		call_change(call, &name, attempt_step, &attempt);
-		max_count -= cleanup->tokens[i] != 0;
+static Step
+attempt_one_step(Call *call, const EntryName *name, int i, void *state)
+{
+	Each *each = state;
+	Attempt attempt = {.terms = each->terms,
+					   .names = name,
+					   .count = 1,
+					   .tokens = &each->tokens[i],
+					   .ticket = NEWCOMER};
+	Step step = attempt_step(call, &attempt);
+
+	each->wanted -= each->tokens[i] != 0;
+	return step;
+}
+
+/* Try no more keys at a time than are still wanted, so that their order does not matter. */
+static void
+attempt_each(Call *call, Each *each, const Cleanup *cleanup)
+{
+	for (int start = 0; start < cleanup->count && each->wanted > 0;)
+	{
+		int end = start + (int) Min(each->wanted, cleanup->count - start);
+
+		each_key(call, cleanup->keys, start, end, attempt_one_step, each);
+		start = end;
 	}
-	(void) call_finish_holding(call, cleanup->keys, cleanup->count, cleanup->tokens);
+	(void) each_confirm(call, cleanup->keys, cleanup->count, cleanup->tokens);
 }
 
 /* Take the free keys in order, without waiting for any. The tokens start as zeroes. */
@@ -387,6 +402,6 @@ acquire_each(Call *call, const Bytes *keys, int count, const Terms *terms, int64
 
 	Assert(terms->wait == 0);
 	PG_ENSURE_ERROR_CLEANUP(undo_after_error, PointerGetDatum(&cleanup));
-	attempt_each(call, terms, max_count, &cleanup);
+	attempt_each(call, &(Each){terms, tokens, max_count}, &cleanup);
 	PG_END_ENSURE_ERROR_CLEANUP(undo_after_error, PointerGetDatum(&cleanup));
 }

@@ -1,10 +1,7 @@
 #include "postgres.h"
 
-#include "miscadmin.h"
-
 #include "journal/await.h"
 #include "rules/call.h"
-#include "rules/holder.h"
 #include "rules/reclaim.h"
 
 #define LEASE_ROOM_DETAIL "Keys and accept caches may use seven eighths of the limit."
@@ -76,31 +73,4 @@ call_finish(Call *call)
 		return false;
 	journal_await(call->needs);
 	return true;
-}
-
-/* Finish a call that vouches for grants. Zero the tokens lost in its wait; return false if any. */
-bool
-call_finish_holding(Call *call, const Bytes *keys, int count, int64 *tokens)
-{
-	bool all_held = true;
-
-	if (!call_finish(call))
-		return true;
-	for (int i = 0; i < count; i++)
-	{
-		EntryName name;
-
-		if (tokens[i] == 0)
-			continue;
-		CHECK_FOR_INTERRUPTS();
-		name = call_name(call, KIND_LEASE, keys[i]);
-		partitions_lock(partition_bit(name.partition), LW_SHARED);
-		if (holder_find_held(&name, NULL, tokens[i], clock_now()) == NULL)
-		{
-			tokens[i] = 0;
-			all_held = false;
-		}
-		partitions_unlock();
-	}
-	return all_held;
 }

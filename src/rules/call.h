@@ -10,7 +10,6 @@ extern void call_run(Call *call, PartitionSet set, LWLockMode mode, StepFunction
 					 void *state);
 extern void call_refuse(const Call *call, Step reason) __attribute__((noreturn));
 extern bool call_finish(Call *call);
-extern bool call_finish_holding(Call *call, const Bytes *keys, int count, int64 *tokens);
 
 /* Run a step that changes one name. */
 static inline void

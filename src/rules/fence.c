@@ -8,6 +8,7 @@
 
 #include "journal/launch.h"
 #include "rules/call.h"
+#include "rules/each.h"
 #include "rules/fence.h"
 #include "rules/holder.h"
 #include "rules/stake.h"
@@ -66,7 +67,7 @@ fence_lease(Call *call, Bytes key, int64 token, bool release_at_end)
 		raise_lost(call->ns_name, key, token);
 	stake = stake_make(call, &fencing.name, token);
 	stake->release_at_end |= release_at_end;
-	if (!call_finish_holding(call, &key, 1, &fencing.token))
+	if (!each_confirm(call, &key, 1, &fencing.token))
 		raise_lost(call->ns_name, key, token);
 	if (stake->fences > 0)
 		return;

@@ -179,7 +179,8 @@ move_deadline(const EntryName *name, Entry *entry, Moment deadline)
 static Step
 reserve_record(Partition *partition, Entry *entry)
 {
-	Room room = {.record_bytes = lease_record_bytes(entry->key_len, holder_of(entry)->owner_len)};
+	Room room = {.record_bytes =
+					 lease_record_bytes(entry_key(entry).len, holder_of(entry)->owner_len)};
 
 	return room_reserve(partition, entry_namespace(entry), &room);
 }

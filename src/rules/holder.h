@@ -58,7 +58,7 @@ extern void holder_end(const EntryName *name, Entry *entry);
 static inline Holder *
 holder_of(Entry *entry)
 {
-	return (Holder *) (entry->key + entry->key_len);
+	return (Holder *) entry_after_key(entry);
 }
 
 static inline Bytes

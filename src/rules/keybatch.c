@@ -55,13 +55,24 @@ run_slices(Call *call, KeyBatch *batch, LWLockMode mode, StepFunction function)
 	}
 }
 
+/* Return the name of a key in the slice, for a loop that is about to look them all up. */
+static const EntryName *
+next_name(const KeyBatch *batch, int i)
+{
+	const EntryName *name = &batch->names[i - batch->start];
+
+	if ((i - batch->start) % PREFETCH_NAMES == 0)
+		entry_prefetch(name, Min(batch->end - i, PREFETCH_NAMES));
+	return name;
+}
+
 /* Add up the room for the slice. Looking the keys up gives a tighter bound on the growth. */
 static void
 measure(const KeyBatch *batch, bool look_up, BatchRoom *total)
 {
 	for (int i = batch->start; i < batch->end; i++)
 	{
-		const EntryName *name = &batch->names[i - batch->start];
+		const EntryName *name = look_up ? next_name(batch, i) : &batch->names[i - batch->start];
 		Value value = {.bytes = batch->new_values[i]};
 		Shape shape = value_shape(name, &value);
 		Room room =
@@ -90,7 +101,7 @@ set_step(Call *call, void *state)
 		step = reserve_slice(call, batch, true);
 	for (int i = batch->start; i < batch->end && step == STEP_DONE; i++)
 	{
-		const EntryName *name = &batch->names[i - batch->start];
+		const EntryName *name = next_name(batch, i);
 		Value value = {
 			.bytes = batch->new_values[i], .binary = false, .deadline = call->now + batch->ttl};
 
@@ -175,7 +186,7 @@ get_step(Call *call, void *state)
 	for (i = batch->start; i < batch->end && bytes <= ATOMIC_BYTES; i++)
 	{
 		Found found;
-		Step step = value_find(call, &batch->names[i - batch->start], &found);
+		Step step = value_find(call, next_name(batch, i), &found);
 
 		if (step != STEP_DONE)
 			return step;

@@ -6,6 +6,7 @@
 
 #include "journal/horizon.h"
 #include "rules/call.h"
+#include "rules/each.h"
 #include "rules/lease.h"
 #include "rules/stake.h"
 #include "rules/waiter.h"
@@ -19,6 +20,17 @@ typedef struct Change
 	bool pinned; /* the step has done nothing, because of a pin */
 	int64 token; /* of the grant that was renewed, made or ended, or 0 */
 } Change;
+
+/* The same change to each key of a batch. */
+typedef struct Changes
+{
+	Change change;
+	StepFunction function;
+	int64 *tokens;
+} Changes;
+
+/* In place of a token: the key was pinned. */
+#define POSTPONED (-1)
 
 static Entry *
 find_claimed(Call *call, Change *change)
@@ -71,6 +83,33 @@ change_when_unpinned(Call *call, Change *change, StepFunction function)
 }
 
 static Step
+change_one_step(Call *call, const EntryName *name, int i, void *state)
+{
+	Changes *changes = state;
+	Step step;
+
+	changes->change.name = *name;
+	step = changes->function(call, &changes->change);
+	changes->tokens[i] = changes->change.pinned ? POSTPONED : changes->change.token;
+	return step;
+}
+
+/* Change each key, and give its token or 0. Those that are pinned come last, one by one. */
+static void
+change_each(Call *call, const Bytes *keys, int count, Changes *changes)
+{
+	each_key(call, keys, 0, count, change_one_step, changes);
+	for (int i = 0; i < count; i++)
+	{
+		if (changes->tokens[i] != POSTPONED)
+			continue;
+		changes->change.name = call_name(call, KIND_LEASE, keys[i]);
+		change_when_unpinned(call, &changes->change, changes->function);
+		changes->tokens[i] = changes->change.token;
+	}
+}
+
+static Step
 renew_step(Call *call, void *state)
 {
 	Change *change = state;
@@ -85,16 +124,10 @@ void
 lease_renew(Call *call, const Bytes *keys, int count, const Claimant *claimant, int64 ttl,
 			int64 *tokens)
 {
-	for (int i = 0; i < count; i++)
-	{
-		Change change = {
-			.name = call_name(call, KIND_LEASE, keys[i]), .claimant = claimant, .duration = ttl};
+	Changes changes = {{.claimant = claimant, .duration = ttl}, renew_step, tokens};
 
-		CHECK_FOR_INTERRUPTS();
-		call_change(call, &change.name, renew_step, &change);
-		tokens[i] = change.token;
-	}
-	(void) call_finish_holding(call, keys, count, tokens);
+	change_each(call, keys, count, &changes);
+	(void) each_confirm(call, keys, count, tokens);
 }
 
 static Step
@@ -138,7 +171,7 @@ lease_transfer(Call *call, Bytes key, const Claimant *claimant, Bytes to, int64 
 		call_change(call, &change.name, renew_step, &change);
 	else
 		change_when_unpinned(call, &change, transfer_step);
-	(void) call_finish_holding(call, &key, 1, &change.token);
+	(void) each_confirm(call, &key, 1, &change.token);
 	return change.token;
 }
 
@@ -233,16 +266,9 @@ void
 lease_release(Call *call, const Bytes *keys, int count, const Claimant *claimant,
 			  int64 hold_at_least, int64 *tokens)
 {
-	for (int i = 0; i < count; i++)
-	{
-		Change change = {.name = call_name(call, KIND_LEASE, keys[i]),
-						 .claimant = claimant,
-						 .duration = hold_at_least};
+	Changes changes = {{.claimant = claimant, .duration = hold_at_least}, release_step, tokens};
 
-		CHECK_FOR_INTERRUPTS();
-		change_when_unpinned(call, &change, release_step);
-		tokens[i] = change.token;
-	}
+	change_each(call, keys, count, &changes);
 	(void) call_finish(call);
 }
 

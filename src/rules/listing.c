@@ -138,7 +138,7 @@ visit_listed(Call *call, Scan *scan, Partition *partition, Entry *entry)
 	bool attached;
 
 	if (!is_listed(collector->listing, entry->slot) || entry_is_stale(entry) ||
-		!bytes_equal((Bytes){entry->key, Min((int) entry->key_len, prefix.len)}, prefix) ||
+		!bytes_equal((Bytes){entry->key, Min(entry_key(entry).len, prefix.len)}, prefix) ||
 		(entry->kind == KIND_WAITER && waiter_of(entry)->ticket == DRAINER_TICKET))
 		return STEP_DONE;
 	attached = entry->kind == KIND_KEY && value_describe(entry).lease.len > 0;

@@ -182,7 +182,7 @@ value_room(const EntryName *name, Entry *old, const Value *value, const Shape *s
 	bool durable = name_namespace(name)->def.durable;
 
 	return (Room){.shape = shape,
-				  .growth = shape->cost - entry_cost(name->partition, old),
+				  .growth = shape->cost - entry_cost(old),
 				  .record_bytes =
 					  durable ? record_bytes(name->key.len, record_body_bytes(value)) : 0};
 }
@@ -231,7 +231,8 @@ static Step
 reserve_record(Partition *partition, Entry *entry, size_t body_len)
 {
 	Namespace *ns = entry_namespace(entry);
-	Room room = {.record_bytes = ns->def.durable ? record_bytes(entry->key_len, body_len) : 0};
+	Room room = {.record_bytes =
+					 ns->def.durable ? record_bytes(entry_key(entry).len, body_len) : 0};
 
 	return room_reserve(partition, ns, &room);
 }

@@ -9,6 +9,43 @@
 #include "store/slab.h"
 #include "store/wheel.h"
 
+#define PREFETCH_DEPTH 4
+#define CACHE_LINE_BYTES 64
+
+/* Start loading what looking up some names will read, so that their cache misses overlap. */
+void
+entry_prefetch(const EntryName *names, int count)
+{
+	const void *links[PREFETCH_NAMES];
+	int chains = 0;
+
+	Assert(count <= PREFETCH_NAMES);
+	for (int i = 0; i < count && count > 1; i++)
+	{
+		const HashIndex *index = &names[i].partition->index;
+
+		if (index->buckets > 0)
+			__builtin_prefetch(
+				links[chains++] = hindex_bucket(index, hindex_bucket_number(index, names[i].hash)));
+	}
+	for (int depth = 0; depth < PREFETCH_DEPTH; depth++)
+	{
+		int longer = 0;
+
+		for (int i = 0; i < chains; i++)
+		{
+			const char *entry = (const char *) entry_at(*(const Ref *) links[i]);
+
+			if (entry == NULL)
+				continue;
+			__builtin_prefetch(entry);
+			__builtin_prefetch(entry + CACHE_LINE_BYTES);
+			links[longer++] = entry + offsetof(Entry, next);
+		}
+		chains = longer;
+	}
+}
+
 static int64
 cost_of(int size_class, uint32 pages)
 {
@@ -34,16 +71,10 @@ pages_of(Entry *entry)
 	return kind_has_payload(entry->kind) ? payload_pages(entry_payload(entry)->size) : 0;
 }
 
-static int
-class_of(Partition *partition, Entry *entry)
-{
-	return slab_class_of(hindex_ref_of(&partition->index, entry));
-}
-
 int64
-entry_cost(Partition *partition, Entry *entry)
+entry_cost(Entry *entry)
 {
-	return entry != NULL ? cost_of(class_of(partition, entry), pages_of(entry)) : 0;
+	return entry != NULL ? cost_of(entry->size_class, pages_of(entry)) : 0;
 }
 
 uint32
@@ -63,7 +94,8 @@ entry_create(const EntryName *name, const Shape *shape, Moment deadline)
 
 	AssertLocked(partition);
 	*entry = (Entry){.deadline = deadline,
-					 .key_len = name->key.len,
+					 .key_last = name->key.len - 1,
+					 .size_class = shape->size_class,
 					 .kind = shape->kind,
 					 .slot = name->slot,
 					 .generation = name_namespace(name)->generation};
@@ -86,8 +118,7 @@ entry_create(const EntryName *name, const Shape *shape, Moment deadline)
 Entry *
 entry_replace(const EntryName *name, Entry *old, const Shape *shape, Moment deadline)
 {
-	if (old != NULL && pages_of(old) == shape->pages &&
-		class_of(name->partition, old) == shape->size_class)
+	if (old != NULL && pages_of(old) == shape->pages && old->size_class == shape->size_class)
 	{
 		if (kind_has_payload(shape->kind))
 			entry_payload(old)->size = shape->payload;
@@ -125,7 +156,7 @@ void
 entry_remove(Partition *partition, Entry *entry)
 {
 	Ref ref = unfile(partition, entry);
-	int size_class = slab_class_of(ref);
+	int size_class = entry->size_class;
 	uint32 pages = pages_of(entry);
 
 	for (uint32 i = 0; i < pages; i++)

@@ -28,8 +28,12 @@ typedef struct Shape
 	int64 cost; /* as counted in used_bytes */
 } Shape;
 
+/* How many names entry_prefetch() takes. */
+#define PREFETCH_NAMES 64
+
+extern void entry_prefetch(const EntryName *names, int count);
 extern Shape entry_shape(Kind kind, int key_len, uint32 payload, size_t body);
-extern int64 entry_cost(Partition *partition, Entry *entry);
+extern int64 entry_cost(Entry *entry);
 extern uint32 entry_pages_needed(const Partition *partition, const Shape *shape);
 extern Entry *entry_create(const EntryName *name, const Shape *shape, Moment deadline);
 extern Entry *entry_replace(const EntryName *name, Entry *old, const Shape *shape, Moment deadline);

@@ -14,13 +14,14 @@
 typedef struct __attribute__((packed, aligned(2))) Entry
 {
 	uint64 deadline : 51;
-	uint64 key_len : 11;
+	uint64 key_last : 10; /* its length less one */
 	uint64 kind : 2;
+	uint64 generation : 1;
 	Ref next;	 /* in its bucket */
 	Ref earlier; /* in its wheel slot; the slot's id for the first; 0 if not filed */
 	Ref later;
-	uint16 slot : 15; /* of its namespace */
-	uint16 generation : 1;
+	uint16 slot : 10; /* of its namespace */
+	uint16 size_class : 6;
 	char key[FLEXIBLE_ARRAY_MEMBER];
 } Entry;
 
@@ -43,7 +44,13 @@ entry_at(Ref ref)
 static inline Bytes
 entry_key(const Entry *entry)
 {
-	return (Bytes){entry->key, (int) entry->key_len};
+	return (Bytes){entry->key, (int) entry->key_last + 1};
+}
+
+static inline char *
+entry_after_key(Entry *entry)
+{
+	return entry->key + entry_key(entry).len;
 }
 
 static inline Moment
@@ -86,7 +93,7 @@ kind_has_payload(Kind kind)
 static inline Payload *
 entry_payload(Entry *entry)
 {
-	return (Payload *) (entry->key + entry->key_len);
+	return (Payload *) entry_after_key(entry);
 }
 
 static inline uint32
@@ -129,7 +136,7 @@ payload_piece(const Payload *payload, uint32 offset)
 static inline void *
 entry_body(Entry *entry)
 {
-	char *after_key = entry->key + entry->key_len;
+	char *after_key = entry_after_key(entry);
 
 	if (kind_has_payload(entry->kind))
 		return after_key + payload_inline_bytes(entry_payload(entry)->size);

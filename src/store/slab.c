@@ -8,8 +8,7 @@
 
 typedef struct SlabPage
 {
-	PageId below;
-	uint32 size_class;
+	pg_attribute_aligned(8) PageId below;
 } SlabPage;
 
 #define SLAB_PAGE_DATA ((uint32) (PAGE_BYTES - sizeof(SlabPage)))
@@ -35,12 +34,6 @@ slab_class_for(uint32 bytes)
 	while (large_slots[large] < bytes)
 		large++;
 	return SMALL_CLASSES + large;
-}
-
-int
-slab_class_of(Ref slot)
-{
-	return (int) ((SlabPage *) page_address(slot / REFS_PER_PAGE))->size_class;
 }
 
 uint32
@@ -76,7 +69,7 @@ slab_push(Partition *partition, int size_class)
 	{
 		PageId page = pool_take();
 
-		*(SlabPage *) page_address(page) = (SlabPage){slab->top, size_class};
+		((SlabPage *) page_address(page))->below = slab->top;
 		*slab = (Slab){page, 0};
 	}
 	slot = slot_ref(slab, size_class);

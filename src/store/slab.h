@@ -7,7 +7,6 @@
 #include "store/pool.h"
 
 extern int slab_class_for(uint32 bytes);
-extern int slab_class_of(Ref slot);
 extern uint32 slab_slot_bytes(int size_class);
 extern bool slab_needs_page(const Partition *partition, int size_class);
 extern Ref slab_push(Partition *partition, int size_class);
