@@ -81,7 +81,8 @@ survey_holders(const Call *call, const EntryName *name, Bytes owner)
 		{
 			survey.rivals++;
 			survey.exclusive |= !holder->shared;
-			survey.own |= !holder->released && bytes_equal(holder_owner(holder), owner);
+			survey.own |=
+				!holder->released && bytes_equal(holder_owner(name->partition, holder), owner);
 			if (entry_deadline(entry) > call->now)
 				survey.frees_at = Min(survey.frees_at, entry_deadline(entry));
 		}

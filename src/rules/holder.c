@@ -28,7 +28,7 @@ holder_find_held(const EntryName *name, const Bytes *owner, int64 token, Moment 
 		Holder *holder = holder_of(entry);
 
 		if (holder_is_held(entry, now) && (token == ANY_TOKEN || (int64) holder->token == token) &&
-			(owner == NULL || bytes_equal(holder_owner(holder), *owner)))
+			(owner == NULL || bytes_equal(holder_owner(name->partition, holder), *owner)))
 			return entry;
 	}
 	return NULL;
@@ -63,6 +63,7 @@ static void
 record_state(Partition *partition, Entry *entry, Moment deadline)
 {
 	Holder *holder = holder_of(entry);
+	Bytes owner = holder_owner(partition, holder);
 	LeaseRecord record = {.token = (int64) holder->token,
 						  .deadline = deadline,
 						  .granted_ms = (int64) holder->granted_ms,
@@ -71,10 +72,10 @@ record_state(Partition *partition, Entry *entry, Moment deadline)
 								   (holder->released ? LEASE_RECORD_RELEASED : 0) |
 								   (holder->loaded ? LEASE_RECORD_LOADED : 0)};
 	Queue *queue = journal_begin(partition, RECORD_LEASE, entry->slot, entry_key(entry),
-								 sizeof(record) + holder->owner_len);
+								 sizeof(record) + owner.len);
 
 	queue_append(queue, &record, sizeof(record));
-	queue_append(queue, holder->owner, holder->owner_len);
+	queue_append(queue, owner.data, owner.len);
 	holder->recorded = true;
 }
 
@@ -94,14 +95,15 @@ static void
 announce(const EntryName *name, const Holder *holder, Event event)
 {
 	EventRecord record = {(int64) holder->token, event};
+	Bytes owner = holder_owner(name->partition, holder);
 	Queue *queue;
 
 	if (event_bytes(name, 0) == 0)
 		return;
 	queue = journal_begin(name->partition, RECORD_EVENT, name->slot, name->key,
-						  sizeof(record) + holder->owner_len);
+						  sizeof(record) + owner.len);
 	queue_append(queue, &record, sizeof(record));
-	queue_append(queue, holder->owner, holder->owner_len);
+	queue_append(queue, owner.data, owner.len);
 }
 
 static int
@@ -126,10 +128,40 @@ secure_deadline(Call *call, const EntryName *name, Entry *entry, int64 ttl, bool
 	call_needs(call, horizon_for_ttl(call->ns, ttl));
 }
 
+static Shape
+shape_for(const EntryName *name, OwnerCode code)
+{
+	return entry_shape(KIND_LEASE, name->key.len, 0,
+					   sizeof(Holder) + (owner_is_in_entry(code) ? code : 0));
+}
+
+/* Return the shape of a new grant. It holds until a grant with another owner comes or goes. */
 Shape
 holder_shape(const EntryName *name, Bytes owner)
 {
-	return entry_shape(KIND_LEASE, name->key.len, 0, sizeof(Holder) + owner.len);
+	return shape_for(name, owner_code(name->partition, owner));
+}
+
+/* Create a grant in memory only, for which the room is reserved. */
+Entry *
+holder_create(const EntryName *name, Bytes owner, Holder state, Moment deadline)
+{
+	OwnerCode code = owner_code(name->partition, owner);
+	Shape shape = shape_for(name, code);
+	Entry *entry = entry_create(name, &shape, deadline);
+
+	state.owner_code = code;
+	*holder_of(entry) = state;
+	owner_store(name->partition, code, owner, holder_of(entry)->owner);
+	return entry;
+}
+
+/* Remove a grant from memory only. */
+void
+holder_discard(Partition *partition, Entry *entry)
+{
+	owner_forget(partition, holder_of(entry)->owner_code);
+	entry_remove(partition, entry);
 }
 
 /* Return the room for a grant. */
@@ -147,23 +179,20 @@ int64
 holder_grant(Call *call, const EntryName *name, const Grant *grant, Event event)
 {
 	Partition *partition = name->partition;
-	Shape shape = holder_shape(name, grant->owner);
-	Entry *entry = entry_create(name, &shape, call->now + grant->ttl);
-	Holder *holder = holder_of(entry);
+	Holder state = {.shared = grant->shared,
+					.granted_ms = (call->now / USECS_PER_MSEC) & GRANTED_MS_MASK,
+					.brief_ttl_ms = brief_ttl_ms(grant->ttl)};
 	int64 wall = clock_wall();
+	Entry *entry;
 
 	/* A wall clock beyond the year 2112 is taken to be wrong, and must not use up the tokens. */
 	partition->last_token = Max(partition->last_token + 1, wall <= MAX_TOKEN / 2 ? wall : 0);
-	*holder = (Holder){.token = partition->last_token,
-					   .owner_len = grant->owner.len,
-					   .shared = grant->shared,
-					   .granted_ms = (call->now / USECS_PER_MSEC) & GRANTED_MS_MASK,
-					   .brief_ttl_ms = brief_ttl_ms(grant->ttl)};
-	memcpy(holder->owner, grant->owner.data, grant->owner.len);
+	state.token = partition->last_token;
+	entry = holder_create(name, grant->owner, state, call->now + grant->ttl);
 	partition->counters[event == EVENT_GRANT ? COUNT_GRANTS : COUNT_TRANSFERS]++;
 	call_needs(call, horizon_for_token(partition->last_token));
 	secure_deadline(call, name, entry, grant->ttl, call->ns->def.durable);
-	announce(name, holder, event);
+	announce(name, holder_of(entry), event);
 	call_keep_pace(call, partition);
 	return partition->last_token;
 }
@@ -179,8 +208,8 @@ move_deadline(const EntryName *name, Entry *entry, Moment deadline)
 static Step
 reserve_record(Partition *partition, Entry *entry)
 {
-	Room room = {.record_bytes =
-					 lease_record_bytes(entry_key(entry).len, holder_of(entry)->owner_len)};
+	Room room = {.record_bytes = lease_record_bytes(entry_key(entry).len,
+													holder_owner(partition, holder_of(entry)).len)};
 
 	return room_reserve(partition, entry_namespace(entry), &room);
 }
@@ -275,7 +304,7 @@ holder_remove(const EntryName *name, Entry *entry, Event cause)
 		waiter_wake(name, 0);
 	}
 	orphan_keys(holder);
-	entry_remove(name->partition, entry);
+	holder_discard(name->partition, entry);
 }
 
 /* Reserve the room to remove a grant that is not pinned, and remove it. */
@@ -284,7 +313,7 @@ holder_try_remove(const EntryName *name, Entry *entry, Event cause)
 {
 	Holder *holder = holder_of(entry);
 	Room room = {.record_bytes = holder_removal_bytes(name, entry),
-				 .event_bytes = event_bytes(name, holder->owner_len)};
+				 .event_bytes = event_bytes(name, holder_owner(name->partition, holder).len)};
 	Step step = room_reserve(name->partition, name_namespace(name), &room);
 
 	if (step == STEP_DONE)

@@ -8,6 +8,7 @@
 #ifndef TENURE_HOLDER_H
 #define TENURE_HOLDER_H
 
+#include "rules/owner.h"
 #include "rules/step.h"
 
 #define ANY_TOKEN 0
@@ -17,7 +18,7 @@
 typedef struct __attribute__((packed)) Holder
 {
 	uint64 token : 53;
-	uint64 owner_len : 9;
+	uint64 owner_code : 9;
 	uint64 shared : 1;
 	uint64 reported : 1;	  /* a call other than the granting one has shown the token */
 	uint64 granted_ms : 38;	  /* wraps around after eight years */
@@ -42,6 +43,8 @@ extern Entry *holder_find_held(const EntryName *name, const Bytes *owner, int64 
 extern int64 holder_report(Call *call, Entry *entry);
 
 extern Shape holder_shape(const EntryName *name, Bytes owner);
+extern Entry *holder_create(const EntryName *name, Bytes owner, Holder state, Moment deadline);
+extern void holder_discard(Partition *partition, Entry *entry);
 extern Room holder_room(const EntryName *name, Bytes owner, const Shape *shape);
 extern int64 holder_grant(Call *call, const EntryName *name, const Grant *grant, Event event);
 extern Step holder_renew(Call *call, const EntryName *name, Entry *entry, int64 ttl);
@@ -62,9 +65,9 @@ holder_of(Entry *entry)
 }
 
 static inline Bytes
-holder_owner(const Holder *holder)
+holder_owner(const Partition *partition, const Holder *holder)
 {
-	return (Bytes){holder->owner, (int) holder->owner_len};
+	return owner_bytes(partition, holder->owner_code, holder->owner);
 }
 
 static inline bool

@@ -154,8 +154,10 @@ transfer_step(Call *call, void *state)
 	if (step != STEP_DONE)
 		return step;
 	grant.shared = holder_of(entry)->shared;
-	holder_remove(name, entry, EVENT_TRANSFER);
+
+	/* The grant comes first, while its shape still holds. One commit takes both records. */
 	change->token = holder_grant(call, name, &grant, EVENT_TRANSFER);
+	holder_remove(name, entry, EVENT_TRANSFER);
 	waiter_wake(name, call->now + grant.ttl);
 	return STEP_DONE;
 }

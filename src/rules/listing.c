@@ -31,7 +31,7 @@ describe_lease(Call *call, Entry *entry, Listed *item)
 {
 	Holder *holder = holder_of(entry);
 
-	item->owner = text_of(holder_owner(holder));
+	item->owner = text_of(holder_owner(entry_name(entry).partition, holder));
 	item->token = holder_report(call, entry);
 	item->shared = holder->shared;
 	item->released = holder->released;

@@ -57,14 +57,16 @@ reclaim_entry(Partition *partition, Entry *entry, int64 *removed)
 {
 	Step step = STEP_DONE;
 
-	if (entry->kind == KIND_LEASE && !entry_is_stale(entry))
+	if (entry->kind != KIND_LEASE)
+		entry_remove(partition, entry);
+	else if (entry_is_stale(entry))
+		holder_discard(partition, entry);
+	else
 	{
 		EntryName name = entry_name(entry);
 
 		step = holder_reclaim(&name, entry);
 	}
-	else
-		entry_remove(partition, entry);
 	if (step == STEP_DONE)
 	{
 		partition->counters[COUNT_RECLAIMED]++;

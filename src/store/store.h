@@ -106,6 +106,15 @@ typedef enum Counter
 #define COUNTERS (COUNT_FLUSHES + 1)
 #define CHANGE_SLOTS 256
 
+#define KNOWN_OWNERS 128
+
+typedef struct KnownOwner
+{
+	uint32 grants; /* 0 in a free place */
+	uint8 len;
+	char bytes[59];
+} KnownOwner;
+
 /* Everything in a partition is protected by its lock. */
 typedef struct Partition
 {
@@ -124,6 +133,7 @@ typedef struct Partition
 	int64 longest_hold;
 	Slab slabs[SLAB_CLASSES];
 	Wheel wheel;
+	KnownOwner owners[KNOWN_OWNERS];
 	Epoch changed_in[CHANGE_SLOTS]; /* by a key's hash: the commit that answers depend on */
 } Partition;
 

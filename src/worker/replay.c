@@ -116,29 +116,24 @@ lease_step(Call *call, void *state)
 	const EntryName *name = &replayed->name;
 	const LeaseRecord *record = &replayed->lease;
 	Entry *old = holder_find(name, record->token);
+	Holder holder = {.token = record->token,
+					 .shared = (record->flags & LEASE_RECORD_SHARED) != 0,
+					 .granted_ms = record->granted_ms,
+					 .brief_ttl_ms = record->brief_ttl_ms,
+					 .released = (record->flags & LEASE_RECORD_RELEASED) != 0,
+					 .recorded = true,
+					 .loaded = (record->flags & LEASE_RECORD_LOADED) != 0};
 	Shape shape;
-	Holder *holder;
 
 	name->partition->last_token = Max(name->partition->last_token, record->token);
+	if (old != NULL)
+		holder_discard(name->partition, old);
 	if (replayed->removal)
-	{
-		if (old != NULL)
-			entry_remove(name->partition, old);
 		return STEP_DONE;
-	}
 	shape = holder_shape(name, replayed->owner);
 	if (room_reserve(name->partition, NULL, &(Room){.shape = &shape}) != STEP_DONE)
 		return STEP_NO_PAGES;
-	holder = holder_of(entry_replace(name, old, &shape, record->deadline));
-	*holder = (Holder){.token = record->token,
-					   .owner_len = replayed->owner.len,
-					   .shared = (record->flags & LEASE_RECORD_SHARED) != 0,
-					   .granted_ms = record->granted_ms,
-					   .brief_ttl_ms = record->brief_ttl_ms,
-					   .released = (record->flags & LEASE_RECORD_RELEASED) != 0,
-					   .recorded = true,
-					   .loaded = (record->flags & LEASE_RECORD_LOADED) != 0};
-	memcpy(holder->owner, replayed->owner.data, replayed->owner.len);
+	(void) holder_create(name, replayed->owner, holder, record->deadline);
 	return STEP_DONE;
 }
 
@@ -229,7 +224,7 @@ visit_lease(Call *call, Scan *scan, Partition *partition, Entry *entry)
 
 	if (holder->brief_ttl_ms != 0 && load->voids_brief_leases)
 	{
-		entry_remove(partition, entry);
+		holder_discard(partition, entry);
 		return STEP_DONE;
 	}
 	if (holder->loaded)
