@@ -253,7 +253,12 @@ writer_commit(void)
 		rows_delete_garbage(header.first_row, batch.bytes == 0 && !with_namespaces);
 		rows_commit_transaction();
 
-		/* A commit returns normally when an order to exit ends its wait for a standby. */
+		/*
+		 * A commit returns normally when an order to exit ends its wait for a standby. So does one
+		 * that sees the postmaster die, which sets only ProcDiePending.
+		 */
+		if (ProcDiePending)
+			InterruptPending = true;
 		CHECK_FOR_INTERRUPTS();
 		publish_commit(with_namespaces);
 	}
