@@ -22,6 +22,7 @@
 #define MAX_CACHE_IDS 1000000
 #define MAX_NAMESPACES 1024
 #define MAX_TOKEN ((INT64CONST(1) << 53) - 1)
+#define MAX_WALL_TOKEN (MAX_TOKEN / 2) /* a clock past 2112 must not use up the tokens */
 #define MIN_TTL USECS_PER_MSEC
 #define MAX_TTL (366 * USECS_PER_DAY)
 

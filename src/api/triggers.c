@@ -9,6 +9,7 @@
 #include "executor/spi.h"
 #include "parser/parse_coerce.h"
 #include "utils/builtins.h"
+#include "utils/lsyscache.h"
 #include "utils/rel.h"
 
 #include "api/args.h"
@@ -54,6 +55,20 @@ requirement_of(const TriggerData *data)
 						 count > 2 ? trigger->tgargs[2] : DEFAULT_NAMESPACE};
 }
 
+/* Call a cast's function, which may also take a type modifier and whether it is explicit. */
+static Datum
+call_cast(Oid function, Datum value)
+{
+	int count = get_func_nargs(function);
+
+	if (count == 1)
+		return OidFunctionCall1Coll(function, DEFAULT_COLLATION_OID, value);
+	if (count == 2)
+		return OidFunctionCall2Coll(function, DEFAULT_COLLATION_OID, value, Int32GetDatum(-1));
+	return OidFunctionCall3Coll(function, DEFAULT_COLLATION_OID, value, Int32GetDatum(-1),
+								BoolGetDatum(true));
+}
+
 /* Return a row's column as a cast to text gives it, or NULL. */
 static char *
 column_text(const Requirement *requirement, HeapTuple row)
@@ -71,8 +86,7 @@ column_text(const Requirement *requirement, HeapTuple row)
 	value = SPI_getbinval(row, columns, number, &is_null);
 	if (!is_null && find_coercion_pathway(TEXTOID, SPI_gettypeid(columns, number),
 										  COERCION_EXPLICIT, &cast) == COERCION_PATH_FUNC)
-		return TextDatumGetCString(OidFunctionCall3Coll(cast, DEFAULT_COLLATION_OID, value,
-														Int32GetDatum(-1), BoolGetDatum(true)));
+		return TextDatumGetCString(call_cast(cast, value));
 	return SPI_getvalue(row, columns, number);
 }
 

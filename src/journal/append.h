@@ -9,7 +9,7 @@
 #include "store/entry.h"
 #include "store/queue.h"
 
-/* A caller that finds this much queued in its partition waits for the worker. */
+/* A caller that finds this much queued in its partition waits for the worker first. */
 #define MAX_BACKLOG_BYTES 1048576
 
 extern Queue *journal_begin(Partition *partition, RecordType type, int slot, Bytes key,
@@ -29,10 +29,12 @@ journal_change_slot(const EntryName *name)
 	return &name->partition->changed_in[(name->hash >> 32) % CHANGE_SLOTS];
 }
 
+/* Tell whether a namespace's changes would add to a long queue. As a hint, this needs no lock. */
 static inline bool
-journal_is_backed_up(const Partition *partition)
+journal_is_backed_up(const Partition *partition, const Namespace *ns)
 {
-	return partition->records.bytes + partition->events.bytes > MAX_BACKLOG_BYTES;
+	return (ns->def.durable && partition->records.bytes > MAX_BACKLOG_BYTES) ||
+		   (NameStr(ns->def.notify)[0] != '\0' && partition->events.bytes > MAX_BACKLOG_BYTES);
 }
 
 #endif

@@ -48,6 +48,18 @@ make_room(Step reason, Moment due_by)
 	return false;
 }
 
+/* Wait before adding to a long queue, so that a stuck journal takes only so much memory. */
+static void
+keep_pace(const Call *call, PartitionSet set)
+{
+	bool backed_up = false;
+
+	while (set != 0)
+		backed_up |= journal_is_backed_up(partition_pop(&set), call->ns);
+	if (unlikely(backed_up))
+		journal_await(journal_open_epoch());
+}
+
 /* Run a step. If it lacks room even after everything expired is reclaimed, raise an error. */
 void
 call_run(Call *call, PartitionSet set, LWLockMode mode, StepFunction function, void *state)
@@ -56,6 +68,8 @@ call_run(Call *call, PartitionSet set, LWLockMode mode, StepFunction function, v
 	Moment due_by = 0;
 	Step step;
 
+	if (mode == LW_EXCLUSIVE && call->ns != NULL)
+		keep_pace(call, set);
 	while (unlikely((step = step_run(call, set, mode, function, state)) != STEP_DONE))
 	{
 		if (!may_find_room)

@@ -135,7 +135,10 @@ release_now(const Stake *stake, Entry *entry)
 		holder_end(&stake->name, entry);
 }
 
-/* Unpin a stake's grant, and release it too if the transaction is over. This cannot fail. */
+/*
+ * Unpin a stake's grant, and release it too if the transaction is over. Only mapping a new segment
+ * can fail here. After a commit that is a PANIC, which is also the only way to lose the pin safely.
+ */
 static void
 settle(Stake *stake, bool at_end)
 {

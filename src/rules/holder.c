@@ -144,14 +144,14 @@ holder_shape(const EntryName *name, Bytes owner)
 
 /* Create a grant in memory only, for which the room is reserved. */
 Entry *
-holder_create(const EntryName *name, Bytes owner, Holder state, Moment deadline)
+holder_create(const EntryName *name, Bytes owner, const Holder *state, Moment deadline)
 {
 	OwnerCode code = owner_code(name->partition, owner);
 	Shape shape = shape_for(name, code);
 	Entry *entry = entry_create(name, &shape, deadline);
 
-	state.owner_code = code;
-	*holder_of(entry) = state;
+	*holder_of(entry) = *state;
+	holder_of(entry)->owner_code = code;
 	owner_store(name->partition, code, owner, holder_of(entry)->owner);
 	return entry;
 }
@@ -185,15 +185,14 @@ holder_grant(Call *call, const EntryName *name, const Grant *grant, Event event)
 	int64 wall = clock_wall();
 	Entry *entry;
 
-	/* A wall clock beyond the year 2112 is taken to be wrong, and must not use up the tokens. */
-	partition->last_token = Max(partition->last_token + 1, wall <= MAX_TOKEN / 2 ? wall : 0);
+	partition->last_token = Max(partition->last_token + 1, wall <= MAX_WALL_TOKEN ? wall : 0);
 	state.token = partition->last_token;
-	entry = holder_create(name, grant->owner, state, call->now + grant->ttl);
+	entry = holder_create(name, grant->owner, &state, call->now + grant->ttl);
 	partition->counters[event == EVENT_GRANT ? COUNT_GRANTS : COUNT_TRANSFERS]++;
 	call_needs(call, horizon_for_token(partition->last_token));
 	secure_deadline(call, name, entry, grant->ttl, call->ns->def.durable);
 	announce(name, holder_of(entry), event);
-	call_keep_pace(call, partition);
+
 	return partition->last_token;
 }
 
@@ -251,6 +250,10 @@ holder_linger(Call *call, const EntryName *name, Entry *entry, Moment kept_until
 	holder->released = true;
 	holder->loaded = false;
 	holder->brief_ttl_ms = 0;
+
+	/* Its owner may be waiting for a new place. */
+	if (holder->shared)
+		waiter_wake(name, 0);
 	if (kept_until > entry_deadline(entry))
 	{
 		move_deadline(name, entry, kept_until);

@@ -43,7 +43,8 @@ extern Entry *holder_find_held(const EntryName *name, const Bytes *owner, int64 
 extern int64 holder_report(Call *call, Entry *entry);
 
 extern Shape holder_shape(const EntryName *name, Bytes owner);
-extern Entry *holder_create(const EntryName *name, Bytes owner, Holder state, Moment deadline);
+extern Entry *holder_create(const EntryName *name, Bytes owner, const Holder *state,
+							Moment deadline);
 extern void holder_discard(Partition *partition, Entry *entry);
 extern Room holder_room(const EntryName *name, Bytes owner, const Shape *shape);
 extern int64 holder_grant(Call *call, const EntryName *name, const Grant *grant, Event event);

@@ -158,7 +158,7 @@ transfer_step(Call *call, void *state)
 	/* The grant comes first, while its shape still holds. One commit takes both records. */
 	change->token = holder_grant(call, name, &grant, EVENT_TRANSFER);
 	holder_remove(name, entry, EVENT_TRANSFER);
-	waiter_wake(name, call->now + grant.ttl);
+	waiter_wake(name, grant.shared ? 0 : call->now + grant.ttl);
 	return STEP_DONE;
 }
 
@@ -256,7 +256,6 @@ release_step(Call *call, void *state)
 	change->token = entry != NULL ? (int64) holder_of(entry)->token : 0;
 	if (entry == NULL || change->pinned)
 		return STEP_DONE;
-	call_keep_pace(call, name->partition);
 	until = kept_until(call, holder_of(entry), change->duration);
 	if (TransactionIdIsValid(GetTopTransactionIdIfAny()) || key_is_fenced(call->ns_name, name->key))
 		return release_at_end(call, name, entry, until);

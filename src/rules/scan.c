@@ -50,7 +50,8 @@ slice_step(Call *call, void *state)
 	scan->work = 0;
 	while (step == STEP_DONE && scan->position < SCAN_END && scan->work < SLICE_ENTRIES)
 		step = scan_bucket(call, scan, partition);
-	call_needs(call, partition->last_change);
+	if (call->ns == NULL || call->ns->def.durable)
+		call_needs(call, partition->last_change);
 	return step;
 }
 
@@ -61,6 +62,8 @@ scan_slice(Call *call, Scan *scan)
 	Step step;
 
 	CHECK_FOR_INTERRUPTS();
+	if ((scan->kinds & 1 << KIND_CACHE) == 0)
+		scan->partition = Max(scan->partition, CACHE_PARTITIONS);
 	step = step_run(call, UINT64CONST(1) << scan->partition, scan->mode, slice_step, scan);
 	if (scan->position == SCAN_END)
 	{

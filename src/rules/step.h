@@ -67,14 +67,6 @@ call_depends_on(Call *call, const EntryName *name)
 		call_needs(call, *journal_change_slot(name));
 }
 
-/* Having queued something that nobody waits for, wait anyway if the worker is far behind. */
-static inline void
-call_keep_pace(Call *call, const Partition *partition)
-{
-	if (unlikely(journal_is_backed_up(partition)))
-		call_needs(call, journal_open_epoch());
-}
-
 static inline EntryName
 call_name(const Call *call, Kind kind, Bytes key)
 {

@@ -162,8 +162,6 @@ secure_write(Call *call, const EntryName *name)
 {
 	if (synchronous_commit != SYNCHRONOUS_COMMIT_OFF)
 		call_needs(call, journal_mark_changed(name));
-	else
-		call_keep_pace(call, name->partition);
 }
 
 Shape

@@ -63,6 +63,16 @@ partition_join(Partition *partition)
 	return false;
 }
 
+/* Tell whether locking a partition would wait just now. */
+bool
+partition_is_busy(Partition *partition)
+{
+	if (!LWLockConditionalAcquire(&partition->lock, LW_SHARED))
+		return true;
+	LWLockRelease(&partition->lock);
+	return false;
+}
+
 /* Unlock everything. Return the set to lock next time, if a partition could not be joined. */
 PartitionSet
 partitions_unlock(void)

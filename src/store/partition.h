@@ -11,6 +11,7 @@
 extern bool partitions_enter(PartitionSet set, LWLockMode mode);
 extern void partitions_lock(PartitionSet set, LWLockMode mode);
 extern bool partition_join(Partition *partition);
+extern bool partition_is_busy(Partition *partition);
 extern PartitionSet partitions_unlock(void);
 extern void wake_after_unlock(int proc_number);
 

@@ -33,7 +33,8 @@ serve(Partition *partition, Moment turn)
 	int64 removed = 0;
 	bool more = false;
 
-	if (!claim_try(claim))
+	/* Commits must not wait behind a long call on an accept cache. */
+	if ((current < CACHE_PARTITIONS && partition_is_busy(partition)) || !claim_try(claim))
 		return true;
 	if (turn > partition->served_turn)
 	{
@@ -95,6 +96,20 @@ cleanup_some(void)
 	Moment next = take_turns(clock_now());
 
 	return sweep_some(clock_now()) ? 0 : next;
+}
+
+/* Reclaim what is due in the partitions that have leases, out of turn. */
+void
+cleanup_expired_leases(void)
+{
+	Moment now = clock_now();
+	int64 removed = 0;
+
+	for (int i = CACHE_PARTITIONS; i < PARTITIONS; i++)
+	{
+		while (reclaim_slice(&store->partitions[i], now, &removed))
+			;
+	}
 }
 
 /* Give unused segments back to the system: a few, or on the way out of an empty store, all. */

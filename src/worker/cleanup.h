@@ -7,6 +7,7 @@
 #include "tenure.h"
 
 extern Moment cleanup_some(void);
+extern void cleanup_expired_leases(void);
 extern void cleanup_return_memory(bool everything);
 
 #endif

@@ -73,6 +73,14 @@ raise_tokens(int64 floor)
 	atomic_raise(&store->journal.ceiling.wanted, floor);
 }
 
+/* The journal may not have the last token. Then only the wall clock bounds that. */
+static void
+raise_tokens_past_unknown(void)
+{
+	raise_tokens(Min(clock_wall(), MAX_WALL_TOKEN) + HORIZON_WINDOW +
+				 tenure_max_clock_skew_ms * USECS_PER_MSEC);
+}
+
 static void
 recover(const RowHeader *last, LoadRecord *load)
 {
@@ -93,9 +101,8 @@ recover(const RowHeader *last, LoadRecord *load)
 	}
 	raise_tokens(last->ceiling);
 
-	/* The journal may be older than the last token. Then only the wall clock bounds that. */
 	if (!same_database || !same_timeline)
-		raise_tokens(Min(clock_wall(), MAX_TOKEN / 2) + HORIZON_WINDOW + load->skew);
+		raise_tokens_past_unknown();
 }
 
 /* Load the journal that ends with a row, if any. Return the record that must mark this load. */
@@ -109,7 +116,10 @@ load_store(const RowHeader *last)
 	if (last != NULL)
 		recover(last, &load);
 	else
+	{
 		create_default_namespace();
+		raise_tokens_past_unknown();
+	}
 	store->loaded_at = GetCurrentTimestamp();
 	return last != NULL ? &load : NULL;
 }

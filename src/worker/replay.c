@@ -133,7 +133,7 @@ lease_step(Call *call, void *state)
 	shape = holder_shape(name, replayed->owner);
 	if (room_reserve(name->partition, NULL, &(Room){.shape = &shape}) != STEP_DONE)
 		return STEP_NO_PAGES;
-	(void) holder_create(name, replayed->owner, holder, record->deadline);
+	(void) holder_create(name, replayed->owner, &holder, record->deadline);
 	return STEP_DONE;
 }
 

@@ -1,5 +1,6 @@
 #include "postgres.h"
 
+#include "access/htup_details.h"
 #include "access/xact.h"
 #include "catalog/pg_database.h"
 #include "miscadmin.h"
@@ -7,6 +8,7 @@
 #include "storage/lock.h"
 #include "storage/procarray.h"
 #include "utils/guc.h"
+#include "utils/syscache.h"
 
 #include "compat.h"
 #include "worker/session.h"
@@ -36,6 +38,19 @@ force_setting(const char *name, const char *value)
 	SetConfigOption(name, value, PGC_SUSET, PGC_S_OVERRIDE);
 }
 
+/*
+ * Count as the database's owner for signals, and for nothing else, so that the owner's DROP
+ * DATABASE WITH (FORCE) works. A transaction must be open.
+ */
+void
+session_follow_owner(void)
+{
+	HeapTuple database = SearchSysCache1(DATABASEOID, ObjectIdGetDatum(MyDatabaseId));
+
+	MyProc->roleId = ((Form_pg_database) GETSTRUCT(database))->datdba;
+	ReleaseSysCache(database);
+}
+
 void
 session_connect(Oid database)
 {
@@ -45,6 +60,7 @@ session_connect(Oid database)
 		force_setting(forced_settings[i][0], forced_settings[i][1]);
 	force_setting("synchronous_commit",
 				  synchronous_commit == SYNCHRONOUS_COMMIT_REMOTE_APPLY ? "remote_apply" : "on");
+	session_follow_owner();
 	CommitTransactionCommand();
 }
 

@@ -83,7 +83,7 @@ leave_office(int code, Datum unused)
 	journal_wake_callers();
 }
 
-/* A clean shutdown should lose no release and no write that waived its wait. */
+/* A clean shutdown should lose no release, no expiry and no write that waived its wait. */
 static void
 save_backlog(int code, Datum unused)
 {
@@ -91,6 +91,7 @@ save_backlog(int code, Datum unused)
 		return;
 	AbortOutOfAnyTransaction();
 	SetConfigOption("synchronous_commit", "local", PGC_SUSET, PGC_S_OVERRIDE);
+	cleanup_expired_leases();
 	writer_commit_unacknowledged();
 }
 
@@ -163,6 +164,7 @@ keep_house(Moment last_busy)
 	if (!stay)
 		registry_sweep();
 	stay = stay && !session_is_in_the_way();
+	session_follow_owner();
 	CommitTransactionCommand();
 	if (!stay)
 		return false;
