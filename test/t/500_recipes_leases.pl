@@ -47,6 +47,21 @@ subtest 'a snapshot from before the grant misses the last holder\'s write' => su
 		4, 'nor at READ COMMITTED');
 };
 
+subtest 'a rollback undoes no call' => sub {
+	run_script($node, <<~'SQL');
+		SELECT tenure.acquire('released', 'me', '10min');
+		BEGIN;
+		INSERT INTO reports VALUES ('rolled back');
+		SELECT tenure.acquire('kept', 'me', '10min'), tenure.release('released', 'me');
+		SELECT tenure.key_incr('counter', 1, '10min'), tenure.accept_add('cache', '{1}');
+		ROLLBACK;
+		SQL
+	is($admin->value(q{SELECT owner FROM tenure.inspect('kept')}), 'me', 'an acquire');
+	is($admin->value(q{SELECT owner FROM tenure.inspect('released')}), undef, 'a release');
+	is($admin->value(q{SELECT tenure.key_get('counter')}), 1, 'a key write');
+	is_deeply($admin->value(q{SELECT tenure.accept_consume('cache')}), [1], 'a cache call');
+};
+
 subtest 'leader election' => sub {
 	my ($campaign, $write, $step_down, $hand_over) = code_blocks('recipes', 'Leader election');
 	my @tokens = in_parallel(4, sub ($i) { run_script($node, $campaign, me => "node$i") });
