@@ -35,7 +35,7 @@ sub _data ($name, @rows)
 # Takes pairs of a title and its bars, each a label and a rate. The first bar is pg_tenure's.
 sub throughput_chart (@panels)
 {
-	my $commands = sprintf "set multiplot layout %d,1\nset lmargin 36\nunset xtics\nunset key\n",
+	my $commands = sprintf "set multiplot layout %d,1\nset lmargin 28\nunset xtics\nunset key\n",
 	  @panels / 2;
 	for my $panel (pairs @panels)
 	{

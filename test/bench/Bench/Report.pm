@@ -21,7 +21,7 @@ my $BUSY_GENERATOR = 0.85;
 
 sub count ($number)
 {
-	return scalar reverse join q{,}, unpack '(A3)*', reverse sprintf '%.0f', $number;
+	return sprintf('%.0f', $number) =~ s/\d\K(?=(?:\d{3})+$)/,/gr;
 }
 
 # Rounds to three significant digits.

@@ -26,18 +26,31 @@ sub _live ()
 	return sized(1_500_000, 2000);
 }
 
-# Grants twice as many leases as stay, and gives the odd ones one deadline, which is returned.
-sub _doom_half ($lead)
+# Grants twice as many leases as stay, and returns how long that took.
+sub _fill ()
 {
-	my $filling = timed(sub { fill_leases(2 * _live(), '60s', 'default') });
-	my $deadline = time + $filling + $lead;
+	return timed(sub { fill_leases(2 * _live(), '60s', 'default') });
+}
+
+# Gives the odd leases one deadline, which is returned. That is quicker than granting them all.
+sub _doom_half ($filling)
+{
+	my $deadline = time + $filling + 1.5;
 	my $doomed = db()->value(<<~'SQL', $FIRST_KEY + 1, _live(), $OWNER, $deadline);
 		SELECT sum(cardinality(array_remove(
 			tenure.renew_many(keys, $3, to_timestamp($4) - clock_timestamp()), false)))
 		FROM key_batches($1, $2, 2) AS keys
 		SQL
 	expect('leases given the deadline', $doomed, _live());
+	db()->run('SELECT tenure.reset_stats()');
 	return $deadline;
+}
+
+sub _await_cleanup ($deadline)
+{
+	db()->poll('SELECT entries = $1 FROM tenure.stats', _live());
+	return reclaimed => time - $deadline,
+	  hold => db()->value('SELECT longest_flush_hold_us FROM tenure.stats') / 1000;
 }
 
 sub _points ($calls, $deadline)
@@ -55,34 +68,37 @@ sub _points ($calls, $deadline)
 	return [ map { point($_) } sort { $a <=> $b } keys %buckets ];
 }
 
-# Returns the figures of one expiry, and its points for the chart.
-sub _expire ($pace)
+sub _renewals ($seconds, $pace)
 {
-	my $lead = option('seconds') + sized(1, 0);
-	my $deadline = _doom_half($lead);
-	sleep max(0, $deadline - $lead - time);
-	db()->run('SELECT tenure.reset_stats()');
 	my @script = (
 		"\\set key $FIRST_KEY + 2 * random(0, " . _live() . ' - 1)',
 		Bench::Peer::Tenure->new('default')->renew_script);
-	my $callers = spawn(sub { latencies(\@script, 16, $lead + sized(3, 1), $pace) });
-	db()->poll('SELECT entries = $1 FROM tenure.stats', _live());
-	my $reclaimed = time - $deadline;
+	return latencies(\@script, 16, $seconds, $pace);
+}
+
+# Returns the figures of one expiry, and its points for the chart. The start of each run is left
+# out of the figures, because new backends are still mapping the store.
+sub _expire ($pace)
+{
+	my $filling = _fill();
+	my $start = time;
+	my $quiet = between(_renewals(option('seconds') + sized(1, 0), $pace), $start + 0.5, time);
+
+	my $deadline = _doom_half($filling);
+	sleep max(0, $deadline - 1 - time);
+	my $callers = spawn(sub { _renewals(option('seconds') + sized(3, 1), $pace) });
+	my %figures = _await_cleanup($deadline);
 	my $calls = $callers->result;
-	my $hold = db()->value('SELECT longest_flush_hold_us FROM tenure.stats');
 	empty_store();
 
-	# The first quarter of the lead is left out: new backends are still mapping the store.
-	my $quiet = between($calls, $deadline - 0.75 * $lead, $deadline);
-	my $busy = between($calls, $deadline, $deadline + $reclaimed);
-	my %figures = (quiet => percentile(0.999, $quiet), busy => percentile(0.999, $busy));
-	return {
-		%figures,
-		ratio => $figures{busy} / $figures{quiet},
-		hold => $hold / 1000,
-		reclaimed => $reclaimed
-	  },
-	  _points($calls, $deadline);
+	my $busy = between($calls, $deadline, $deadline + $figures{reclaimed});
+	@figures{qw(quiet busy)} = map { percentile(0.999, $_) } $quiet, $busy;
+	return { %figures, ratio => $figures{busy} / $figures{quiet} }, _points($calls, $deadline);
+}
+
+sub _cleanup_cells ($run)
+{
+	return figure($run->{hold}), at_most($run->{hold}, 1, ' ms'), figure($run->{reclaimed});
 }
 
 sub _expiry ($title, $pace)
@@ -96,10 +112,21 @@ sub _expiry ($title, $pace)
 		});
 	push @runs, $title => \%chart;
 	return [
-		$title, figure($run->{hold}),
-		at_most($run->{hold}, 1, ' ms'), (map { figure($_) } @$run{qw(reclaimed quiet busy)}),
-		multiple($run->{ratio}), at_most($run->{ratio}, 1.5, '×')
+		$title, _cleanup_cells($run),
+		(map { figure($_) } @$run{qw(quiet busy)}), multiple($run->{ratio}),
+		at_most($run->{ratio}, 1.5, '×')
 	];
+}
+
+sub _expiry_alone ()
+{
+	my $run = repeat(
+		sub {
+			my %figures = _await_cleanup(_doom_half(_fill()));
+			empty_store();
+			return \%figures;
+		});
+	return [ 'pg_tenure, no callers', _cleanup_cells($run) ];
 }
 
 sub _dictionary_expiry ()
@@ -160,7 +187,7 @@ sub sections ($class)
 				'Longest hold, ms',
 				'Target',
 				'Reclaimed after, s',
-				'p99.9 before, ms',
+				'p99.9 with no expiry, ms',
 				'p99.9 during, ms',
 				'Ratio',
 				'Target'
@@ -168,6 +195,7 @@ sub sections ($class)
 			rows => [
 				'flat-out' => sub { _expiry('pg_tenure, callers flat out', 0) },
 				paced => sub { _expiry('pg_tenure, 10,000 calls a second', 10_000) },
+				alone => \&_expiry_alone,
 				nginx => \&_dictionary_expiry
 			],
 			chart => sub { latency_chart(@runs) }

@@ -1,4 +1,4 @@
-# A million durable leases on a new server: their memory, and loading them after a crash.
+# A million leases on a new server: their memory, and loading them after a crash.
 package Bench::Section::Footprint;
 
 use v5.36;
@@ -24,27 +24,44 @@ sub _shared_memory ($session)
 	return sum0 map { 512 * (stat)[12] } @files;
 }
 
-sub _memory ()
+# Takes a query that grants $2 keys from $1 on, to owners of 17 bytes, and counts the grants.
+sub _memory ($title, $grant)
 {
 	my $node = new_server();
 	my $session = $node->session;
-	my $count = _leases();
-	fill_leases($count, '1h', 'default', $session);
+	expect('leases granted', $session->value($grant, $FIRST_KEY, _leases()), _leases());
 	my $stats = $session->row('SELECT * FROM tenure.stats');
-	my $allocated = _shared_memory($session);
+	my @each = map { $_ / _leases() } @$stats{qw(used_bytes mapped_bytes)},
+	  _shared_memory($session);
 	$node->stop('immediate');
+	return [
+		$title, figure($each[0]),
+		at_most($each[0], 76, q{}),
+		map { figure($_) } @each[ 1, 2 ]
+	];
+}
 
-	my ($counted, $resident) = Bench::Peer::Valkey->new->footprint($count);
-	my sub line ($who, $what, $bytes, $target = undef)
-	{
-		my $each = $bytes / $count;
-		return [ $who, $what, figure($each), $target && at_most($each, $target, q{}) ];
-	}
-	return line('pg_tenure', '`stats.used_bytes`', $stats->{used_bytes}, 76),
-	  line(q{}, '`stats.mapped_bytes`', $stats->{mapped_bytes}),
-	  line(q{}, 'allocated in `/dev/shm`, with the server\'s own segments', $allocated),
-	  line(q{}, 'on disk, `stats.journal_bytes`', $stats->{journal_bytes}),
-	  line('Valkey', '`used_memory`', $counted), line(q{}, 'resident', $resident);
+sub _few_owners ()
+{
+	return _memory('pg_tenure, 40 owners', <<~'SQL');
+		SELECT sum(fill_leases(first + i * share, share, 'worker-' || 1000000000 + i, '1h', 'default'))
+		FROM (SELECT $1::bigint AS first, $2::bigint / 40 AS share) AS keys, generate_series(0, 39) AS i
+		SQL
+}
+
+sub _distinct_owners ()
+{
+	return _memory('pg_tenure, an owner for each lease', <<~'SQL');
+		SELECT count(tenure.acquire(($1::bigint + i)::text, 'worker-' || 1000000000 + i, '1h', '0', 'memory'))
+		FROM generate_series(1, $2) AS i
+		SQL
+}
+
+sub _valkey_memory ()
+{
+	my ($counted, $resident) =
+	  map { figure($_ / _leases()) } Bench::Peer::Valkey->new->footprint(_leases());
+	return [ 'Valkey', $counted, q{}, q{}, $resident ];
 }
 
 sub _crash ($node)
@@ -80,8 +97,12 @@ sub sections ($class)
 		{
 			name => 'memory',
 			group => 'targets',
-			header => [ 'Store', 'Measure', 'Bytes per lease', 'Target' ],
-			rows => [ leases => \&_memory ]
+			header => [ 'Bytes per lease', 'Counted', 'Target', 'Mapped', 'Taken from the system' ],
+			rows => [
+				'few-owners' => \&_few_owners,
+				'distinct-owners' => \&_distinct_owners,
+				valkey => \&_valkey_memory
+			]
 		},
 		{
 			name => 'load',

@@ -64,7 +64,7 @@ sub _fence ($title, $writing)
 {
 	my $token = db()->value(q{SELECT tenure.acquire('fenced', 'owner', '1h')})
 	  // croak 'the lease was not granted';
-	my $count = option('seconds') * sized(50_000, 100);
+	my $count = option('seconds') * sized(200_000, 100);
 	my sub contender ($argument)
 	{
 		return sub {

@@ -67,6 +67,7 @@ sub _clients_section ()
 
 sub _entries_at ($namespace, $count)
 {
+	empty_store();    # So that starting the server is not timed.
 	my $fill = timed(sub { fill_leases($count, '60s', $namespace) });
 	my $bytes = db()->value('SELECT used_bytes FROM tenure.stats');
 	my $renew =

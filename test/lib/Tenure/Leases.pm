@@ -1,0 +1,171 @@
+# Steps that the race and fault tests share. A $client is a session, or a node for a new session.
+package Tenure::Leases;
+
+use v5.36;
+
+use Exporter qw(import);
+use Socket qw(SHUT_RDWR);
+use Tenure::Test;
+use Test::More;
+use Time::HiRes qw(sleep);
+
+our @EXPORT_OK = qw(
+  acquire renew release holder all_leases holds_all statistic configure sleep_until
+  create_database stall_journal start_waiting hang_up start_load finish_load start_renewing
+);
+
+sub acquire ($client, $key, $owner, $ttl, $namespace = 'default')
+{
+	return $client->value('SELECT tenure.acquire($1, $2, $3, namespace => $4)',
+		$key, $owner, $ttl, $namespace);
+}
+
+sub renew ($client, $key, $owner, $ttl, $namespace = 'default')
+{
+	return $client->value('SELECT tenure.renew($1, $2, $3, namespace => $4)',
+		$key, $owner, $ttl, $namespace);
+}
+
+sub release ($client, $key, $owner)
+{
+	return $client->value('SELECT tenure.release($1, $2)', $key, $owner);
+}
+
+# Returns "OWNER TOKEN" for each holder of a key, or undef if it is free.
+sub holder ($client, $key, $namespace = 'default')
+{
+	return $client->value(<<~'SQL', $key, $namespace);
+		SELECT string_agg(owner || ' ' || token, ', ' ORDER BY token) FROM tenure.inspect($1, $2)
+		SQL
+}
+
+# Returns a hash from each taken key to "OWNER TOKEN".
+sub all_leases ($client)
+{
+	my $pairs = $client->value(<<~'SQL');
+		SELECT array_agg(ARRAY[key, owner || ' ' || token]) FROM tenure.leases
+		SQL
+	return { map { @$_ } @{ $pairs // [] } };
+}
+
+# Tests that the leases of such a hash, which must have some, are all held.
+sub holds_all ($client, $expected, $name)
+{
+	local $Test::Builder::Level = $Test::Builder::Level + 1;    ## no critic (ProhibitPackageVars)
+	return fail("$name: no lease to look for") unless %$expected;
+	return is_deeply({ all_leases($client)->%{ keys %$expected } }, $expected, $name);
+}
+
+sub statistic ($client, $column)
+{
+	return $client->value("SELECT $column FROM tenure.stats");
+}
+
+sub configure ($node, $conf)
+{
+	$node->append_conf('postgresql.conf', $conf);
+	$node->reload;
+	return;
+}
+
+sub sleep_until ($time)
+{
+	while ((my $left = $time - now()) > 0)
+	{
+		sleep $left;
+	}
+	return;
+}
+
+# Returns a session in a new database that has the extension.
+sub create_database ($node, $name)
+{
+	$node->session->run("CREATE DATABASE $name");
+	my $session = $node->session(dbname => $name);
+	$session->run('CREATE EXTENSION pg_tenure');
+	return $session;
+}
+
+# Keeps the worker from committing until the returned session's transaction ends.
+sub stall_journal ($node)
+{
+	my $session = $node->session;
+	$session->run('BEGIN; LOCK TABLE tenure.journal IN SHARE MODE');
+	return $session;
+}
+
+# Starts a call on a new session, and returns that once the call waits.
+sub start_waiting ($node, $sql, @values)
+{
+	my $session = $node->session->start($sql, @values);
+	poll_until(
+		"$sql to wait",
+		sub {
+			die "did not wait: $sql\n" if $session->ready;
+			return $node->value(<<~'SQL', $session->pid);
+				SELECT wait_event_type IN ('Extension', 'Lock') OR wait_event = 'SyncRep'
+				FROM pg_stat_activity WHERE pid = $1
+				SQL
+		});
+	return $session;
+}
+
+# Ends a session's connection without a word to the server, as a client's death does.
+sub hang_up ($session)
+{
+	open my $socket, '+<&', $session->dbh->{pg_socket} or die "dup: $!";
+	shutdown $socket, SHUT_RDWR or die "shutdown: $!";
+	close $socket;
+	return;
+}
+
+# Takes one new lease after another, for an hour each, until finish_load() or the first error.
+sub start_load ($node, %options)
+{
+	state $loads = 0;
+	my $owner = 'load' . ++$loads;
+	my $process = spawn(
+		sub {
+			my ($stopped, %acknowledged);
+			local $SIG{USR1} = sub { $stopped = 1 };
+			my $session = $node->session(%options);
+			my $ended_well = eval {
+				for (my $i = 1; !$stopped; $i++)
+				{
+					my $token = acquire($session, "$owner:$i", $owner, '1h') // die "refused\n";
+					$acknowledged{"$owner:$i"} = "$owner $token";
+					sleep 0.002;
+				}
+				1;
+			};
+			return [ \%acknowledged, $ended_well ? undef : "$@" ];
+		});
+	poll_until('the load to begin', sub { holder($node->session(%options), "$owner:20") });
+	return $process;
+}
+
+# Returns the leases that a load was granted, and its error if it had one.
+sub finish_load ($process)
+{
+	$process->signal('USR1');
+	return @{ $process->result };
+}
+
+# Renews until that fails. The process returns the time until which the owner holds the lease.
+sub start_renewing ($node, $key, $owner, $seconds, $namespace = 'default')
+{
+	return spawn(
+		sub {
+			my $session = $node->session;
+			my $held_until = 0;
+			for (my $sent = now(); ; $sent = now())
+			{
+				last unless eval { renew($session, $key, $owner, "$seconds s", $namespace) };
+				$held_until = $sent + $seconds;
+				sleep 0.1;
+			}
+			return $held_until;
+		});
+}
+
+1;
