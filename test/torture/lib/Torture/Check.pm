@@ -17,6 +17,9 @@ use Torture::History qw(read_events NONE OK);
 
 our @EXPORT_OK = qw(check);
 
+# A long run's histories take minutes to read.
+my $CHECK_TIMEOUT = 3600;
+
 # Any call may be cancelled, lose its connection, or find that the worker was stopped as it started.
 my %ERRORS = (
 	(map { $_ => qr/./ } qw(08006 57014 57P03)),
@@ -31,10 +34,12 @@ sub check (%run)
 {
 	my $timeline = Torture::Check::Timeline->new($run{faults});
 	my $findings = Torture::Check::Findings->new;
-	my @namespaces = sort keys %{ $run{histories} };
-	$findings->merge($_)
-	  for in_parallel(scalar @namespaces,
-		sub ($i) { _check_namespace($namespaces[ $i - 1 ], $timeline, %run) });
+	my @checkers;
+	for my $namespace (sort keys %{ $run{histories} })
+	{
+		push @checkers, spawn(sub { _check_namespace($namespace, $timeline, %run) });
+	}
+	$findings->merge($_->result($CHECK_TIMEOUT)) for @checkers;
 	for my $log (@{ $run{logs} })
 	{
 		$findings->violation('errors', "$log: $_")

@@ -4,6 +4,7 @@ package Torture::Cluster;
 use v5.36;
 
 use Carp qw(croak);
+use PostgreSQL::Test::Utils qw(system_or_bail);
 use Tenure::Test;
 use Time::HiRes qw(time);
 use Torture::Rules qw(LONGEST_TTL SKEW VOLATILE);
@@ -36,12 +37,9 @@ sub new ($class, $name, $board)
 # The variables that give programs started from now on the cluster's wall clock.
 sub environment ($board)
 {
-	return (
-		LD_PRELOAD => '/usr/$LIB/faketime/libfaketime.so.1',
-		FAKETIME_TIMESTAMP_FILE => $board->path('clock'),
-		FAKETIME_NO_CACHE => 1,
-		FAKETIME_DONT_FAKE_MONOTONIC => 1,
-		NO_FAKE_STAT => 1);
+	my $library = $board->path('wall_clock.so');
+	system_or_bail(qw(gcc -O2 -shared -fPIC test/torture/wall_clock.c -o), $library);
+	return (LD_PRELOAD => $library, WALL_CLOCK_FILE => $board->path('clock'));
 }
 
 sub _serve ($self, $node)
@@ -71,7 +69,7 @@ sub pids ($self, $condition)
 sub step_clock ($self, $seconds)
 {
 	$self->{offset} += $seconds;
-	$self->{board}->post('clock', sprintf "%+.3f\n", $self->{offset});
+	$self->{board}->post('clock', pack 'q', $self->{offset} * 1e6);
 	return;
 }
 
@@ -88,13 +86,17 @@ sub await_service ($self)
 		});
 }
 
-# Makes sure that the steps reach the server.
-sub check_clock ($self)
+# Makes sure that a fault's steps have reached the backends, and the worker if it has loaded since.
+sub check_clock ($self, $fault)
 {
-	my $before = time;
-	my $true_time = $self->session->value('SELECT extract(epoch FROM now())') - $self->{offset};
-	croak 'the server does not follow the stepped clock'
-	  if $true_time < $before - 0.01 || $true_time > time + 0.01;
+	my $earliest = time - (now() - $fault->{start});
+	for my $reading ('now()', $fault->{restart} ? 'loaded_at FROM tenure.stats' : ())
+	{
+		my $stepped = $self->session->value("SELECT extract(epoch FROM (SELECT $reading))");
+		my $true_time = $stepped - $self->{offset};
+		croak "$reading does not follow the stepped clock"
+		  if $true_time < $earliest - 0.01 || $true_time > time + 0.01;
+	}
 	return;
 }
 

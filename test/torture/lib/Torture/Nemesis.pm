@@ -80,7 +80,7 @@ sub strike ($self)
 	$promotes ? $self->_promote($promotion) : $FAULTS{$kind}[1]->($self);
 	$cluster->await_service;
 	$fault->{end} = now();
-	$cluster->check_clock;
+	$cluster->check_clock($fault);
 	push @{ $self->faults }, $fault;
 	say join q{ }, "# fault $number:", map { "$_=$fault->{$_}" } sort keys %$fault;
 	return;

@@ -7,7 +7,7 @@ use Carp qw(croak);
 use Exporter qw(import);
 use PostgreSQL::Test::Utils qw(append_to_file slurp_file system_or_bail);
 
-our @EXPORT_OK = qw(plant plant_names);
+our @EXPORT_OK = qw(patched_source plant plant_names);
 
 # The check, the file, and the text to replace, which must occur exactly once.
 my %PLANTS = (
@@ -43,14 +43,22 @@ sub plant_names ()
 	return @names;
 }
 
-# Builds a patched copy of the tree, and installs it into the staged server. Returns the check.
-sub plant ($name)
+# Returns the file's text with the fault in it. Dies if the plant no longer fits.
+sub patched_source ($name)
 {
-	my ($check, $file, $old, $new) = @{ $PLANTS{$name} // croak "there is no plant $name" };
-	my $copy = PostgreSQL::Test::Utils::tempdir();
+	my (undef, $file, $old, $new) = @{ $PLANTS{$name} // croak "there is no plant $name" };
 	my $source = slurp_file($file);
 	my $matches = $source =~ s/\Q$old\E/$new/g;
 	croak "$name needs this exactly once in $file: $old" if $matches != 1;
+	return $source;
+}
+
+# Builds a patched copy of the tree, and installs it into the staged server. Returns the check.
+sub plant ($name)
+{
+	my $source = patched_source($name);
+	my ($check, $file) = @{ $PLANTS{$name} };
+	my $copy = PostgreSQL::Test::Utils::tempdir();
 
 	system_or_bail('cp', '-aT', q{.}, $copy);
 	unlink "$copy/$file";
