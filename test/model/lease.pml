@@ -22,7 +22,8 @@ typedef Journal {
 	short window = -SKEW - TTL; /* until the horizon no longer covers a renewal */
 	short cover = -SKEW;        /* no lease that is not durable lasts longer */
 	byte pause;
-	byte ceiling
+	byte ceiling;
+	bool incomplete /* its last row is from before an asynchronous promotion */
 }
 
 /* A change moves from queued to disk, and then to the standby. */
@@ -48,7 +49,7 @@ bool jumped;
 inline copy(to, from) {
 	to.owner = from.owner; to.token = from.token; to.deadline = from.deadline;
 	to.loaded = from.loaded; to.window = from.window; to.cover = from.cover;
-	to.pause = from.pause; to.ceiling = from.ceiling
+	to.pause = from.pause; to.ceiling = from.ceiling; to.incomplete = from.incomplete
 }
 
 inline age(journal) {
@@ -177,22 +178,25 @@ inline extend_lease() {
 /* Without every commit, the lease is void, the namespace pauses, and tokens follow the clock. */
 inline distrust_journal() {
 	queued.owner = 0; queued.token = 0; queued.deadline = -SKEW; queued.loaded = false;
+#ifndef NO_CLOCK_TOKENS
 	queued.ceiling = MAX(queued.ceiling, last_token);
-#ifndef NO_FAILOVER_PAUSE
-	queued.pause = TTL + WINDOW + SKEW
 #endif
+#ifndef NO_FAILOVER_PAUSE
+	queued.pause = TTL + WINDOW + SKEW;
+#endif
+	queued.incomplete = false
 }
 
 #define SURVIVES(c) \
 	(held_token[c] == 0 || owner == c + 1 && token == held_token[c] && deadline >= held_left[c])
 
-inline load(complete) {
+inline load() {
 	failures++;
 	end_call(0); end_call(1);
 	copy(queued, disk);
 	if
-	:: !complete -> distrust_journal()
-	:: complete && queued.owner && !queued.loaded -> extend_lease()
+	:: disk.incomplete -> distrust_journal()
+	:: !disk.incomplete && queued.owner && !queued.loaded -> extend_lease()
 	:: else
 	fi;
 #ifndef NO_PAUSE
@@ -204,8 +208,8 @@ inline load(complete) {
 	queued.window = -SKEW - TTL;
 
 	/* A void lease must still keep others out, but need not survive. */
-	held_token[0] = (complete -> held_token[0] : 0);
-	held_token[1] = (complete -> held_token[1] : 0);
+	held_token[0] = (disk.incomplete -> 0 : held_token[0]);
+	held_token[1] = (disk.incomplete -> 0 : held_token[1]);
 	bool durability = !DURABLE || SURVIVES(0) && SURVIVES(1);
 	assert(durability);
 	durability = false
@@ -223,7 +227,8 @@ inline jump() {
 
 inline promote() {
 	copy(disk, standby);
-	load(SYNCHRONOUS)
+	disk.incomplete = !SYNCHRONOUS;
+	load()
 }
 
 #define CAN_CALL(c) (load_wait == 0 && call_token[c] == 0)
@@ -252,9 +257,9 @@ active proctype system() {
 	:: d_step { load_wait == 0 -> acknowledge(queued) }
 #endif
 
-	:: d_step { failures < MAX_FAILURES -> load(true) }
+	:: d_step { failures < MAX_FAILURES -> load() }
 	:: d_step { failures < MAX_FAILURES -> promote() }
-	:: d_step { failures < MAX_FAILURES && CAN_JUMP -> jump(); load(true) }
+	:: d_step { failures < MAX_FAILURES && CAN_JUMP -> jump(); load() }
 	:: d_step { failures < MAX_FAILURES && CAN_JUMP -> jump(); promote() }
 	od
 }
