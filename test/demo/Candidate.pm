@@ -50,7 +50,8 @@ sub _take_turn ($self)
 		$self->_tell("reconnects, and still leads with token $token");
 	}
 	return unless $token;
-	return delete $self->{hand_over} ? $self->_hand_over : $self->_write($token);
+	return $self->_hand_over if delete $self->{hand_over};
+	return $self->_write($token);
 }
 
 sub _hand_over ($self)
