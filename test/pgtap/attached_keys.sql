@@ -40,7 +40,7 @@ FROM (VALUES
     ('a new grant to the same owner', $$PERFORM tenure.release('node', 'a'), tenure.acquire('node', 'a', '1h')$$)
 ) AS endings (name, ending) \gexec
 
-SELECT 'CALL attach_anew()', format($$DO $do$BEGIN PERFORM tenure.%s, tenure.release('node', 'a'); END$do$$$, change),
+SELECT 'CALL attach_anew()', format($f$DO $$BEGIN PERFORM tenure.%s, tenure.release('node', 'a'); END$$ $f$, change),
     format($$SELECT is(tenure.key_get('k'), %L, %L)$$, survivor, format('after %s and a release', change))
 FROM (VALUES
     ($$key_set('k', '2', '1h')$$, '2'), ($$key_swap('k', '1', '2', '1h')$$, '2'),

@@ -34,9 +34,10 @@ FROM (VALUES
 
 -- Separate contents
 
-SELECT populate() AS outer_token, populate('n') AS inner_token, tenure.key_set('k', 'inner', '1h', 'n') \gset
+SELECT populate(), populate('n') AS inner_token, tenure.key_set('k', 'inner', '1h', 'n'),
+    tenure.acquire('outer', 'a', '1h') AS outer_token \gset
 SELECT is((tenure.key_get('k'), tenure.key_get('k', 'n'))::text, '(1,inner)', 'each namespace has its own keys');
-SELECT refuses(format($$SELECT tenure.fence('k', %s, false, 'n')$$, :outer_token), '55T01', 'and its own grants');
+SELECT refuses(format($$SELECT tenure.fence('outer', %s, false, 'n')$$, :outer_token), '55T01', 'and its own grants');
 SELECT is(tenure.accept_consume('k', 'all'), NULL, 'and its own caches');
 
 -- Altering

@@ -46,7 +46,8 @@ COMMIT;
 BEGIN;
 SELECT fenced('{account:1}', 'UPDATE accounts SET balance = 9') \gset
 CALL expire_lease('account:1', 'a');
-:try COMMIT; :done
+:try
+COMMIT; :done
 SELECT is((:'SQLSTATE', balance)::text, '(55T01,7)', 'a write that the trigger let through still needs the commit')
 FROM accounts;
 
@@ -59,7 +60,16 @@ CREATE TRIGGER fenced AFTER INSERT ON parted FOR EACH ROW EXECUTE FUNCTION tenur
 SELECT is(fenced('{p1}', 'INSERT INTO parted VALUES (1)'), '55T01', 'a fence in another namespace does not count');
 SELECT is(fenced('{p1}', 'INSERT INTO parted VALUES (1)', 'other'), '00000', 'an AFTER trigger works on a partition');
 
--- The key is what "prefix || column" gives in SQL.
+-- The key is what "prefix || column" gives in SQL, whatever arguments the cast's function takes.
+CREATE TYPE two AS ENUM ('x');
+CREATE TYPE three AS ENUM ('x');
+CREATE DOMAIN over_three AS three;
+CREATE FUNCTION spell(two, int) RETURNS text LANGUAGE sql AS $$SELECT concat_ws('/', $1, $2)$$;
+CREATE FUNCTION spell(three, int, boolean) RETURNS text LANGUAGE sql AS $$SELECT concat_ws('/', $1, $2, $3)$$;
+CREATE CAST (two AS text) WITH FUNCTION spell(two, int);
+CREATE CAST (three AS text) WITH FUNCTION spell(three, int, boolean);
+SELECT is('t:' || 'x'::two || 'x'::three, 't:x/-1x/-1/t', 'these casts show their arguments');
+
 SELECT format('CREATE TABLE typed (id %s)', kind),
     $$CREATE TRIGGER fenced BEFORE INSERT ON typed FOR EACH ROW EXECUTE FUNCTION tenure.require_fence('t:', 'id')$$,
     format($$SELECT is(fenced(ARRAY['t:' || %L::%s], %L), '00000', %L)$$,
@@ -67,7 +77,8 @@ SELECT format('CREATE TABLE typed (id %s)', kind),
     'DROP TABLE typed'
 FROM (VALUES
     ('text', 'it''s'), ('varchar(9)', 'a '), ('char(5)', 'a'), ('bigint', '-1'), ('numeric', '1.50'), ('boolean', 't'),
-    ('uuid', 'A0EEBC99-9C0B-4EF8-BB6D-6BB9BD380A11'), ('inet', '127.0.0.1'), ('date', '2020-01-02'), ('name', 'n')
+    ('uuid', 'A0EEBC99-9C0B-4EF8-BB6D-6BB9BD380A11'), ('inet', '127.0.0.1'), ('date', '2020-01-02'), ('name', 'n'),
+    ('two', 'x'), ('three', 'x'), ('over_three', 'x'), ('xml', '<a/>'), ('jsonb', '{"a":1}')
 ) AS samples (kind, sample) \gexec
 
 CREATE TABLE misused (id int);

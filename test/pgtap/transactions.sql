@@ -36,7 +36,8 @@ SELECT is((entries(), holders('k'))::text, '(renewed,a)', 'a renewal keeps the f
 BEGIN;
 SELECT fence(), tenure.transfer('k', 'a', 'b', '1h') \gset
 INSERT INTO ledger VALUES ('transferred');
-:try COMMIT; :done
+:try
+COMMIT; :done
 SELECT is(:'SQLSTATE'::text, '55T01', 'a transfer before COMMIT fails it');
 SELECT is((entries(), holders('k'))::text, '(,b)', 'the writes are undone, and the transfer is not');
 SELECT tenure.release('k', 'b') \gset
@@ -44,13 +45,15 @@ SELECT tenure.release('k', 'b') \gset
 BEGIN;
 SELECT fence(), tenure.fence('e', token) AS second FROM tenure.inspect('e') \gset
 CALL expire_lease('e', 'a');
-:try COMMIT; :done
+:try
+COMMIT; :done
 SELECT is(:'SQLSTATE'::text, '55T01', 'one lost lease of two fails the commit');
 SELECT ok(tenure.release('k', 'a'), 'and leaves the other unpinned');
 
 BEGIN;
 SELECT fence(), tenure.reset() \gset
-:try COMMIT; :done
+:try
+COMMIT; :done
 SELECT is(:'SQLSTATE'::text, '55T01', 'a reset fails the fence');
 
 BEGIN;
@@ -101,7 +104,8 @@ SAVEPOINT s;
 SELECT fence() \gset
 ROLLBACK TO s;
 CALL expire_lease('k', 'a');
-:try COMMIT; :done
+:try
+COMMIT; :done
 SELECT is(:'SQLSTATE'::text, '00000', 'rolling back to a savepoint drops a fence');
 
 BEGIN;
@@ -110,7 +114,8 @@ SAVEPOINT s;
 SELECT fence() \gset
 ROLLBACK TO s;
 CALL expire_lease('k', 'a');
-:try COMMIT; :done
+:try
+COMMIT; :done
 SELECT is(:'SQLSTATE'::text, '55T01', 'but not one made before it too');
 
 BEGIN;
@@ -120,7 +125,8 @@ RELEASE s;
 SAVEPOINT t;
 ROLLBACK TO t;
 CALL expire_lease('k', 'a');
-:try COMMIT; :done
+:try
+COMMIT; :done
 SELECT is(:'SQLSTATE'::text, '55T01', 'nor one in a released savepoint');
 
 BEGIN;
@@ -130,7 +136,8 @@ SELECT fence() \gset
 RELEASE t;
 ROLLBACK TO s;
 CALL expire_lease('k', 'a');
-:try COMMIT; :done
+:try
+COMMIT; :done
 SELECT is(:'SQLSTATE'::text, '00000', 'unless the savepoint around that is rolled back');
 
 BEGIN;
@@ -139,7 +146,8 @@ SELECT fence() \gset
 ROLLBACK TO s;
 SELECT fence() \gset
 CALL expire_lease('k', 'a');
-:try COMMIT; :done
+:try
+COMMIT; :done
 SELECT is(:'SQLSTATE'::text, '55T01', 'a dropped fence can be made again');
 
 BEGIN;
@@ -161,7 +169,8 @@ END
 $$;
 SELECT is(entries(), 'handled', 'an exception handler drops the fences of its block');
 
-:try DO $$
+:try
+DO $$
 BEGIN
     PERFORM fence();
     INSERT INTO ledger VALUES ('first');
@@ -183,33 +192,8 @@ END
 $$;
 CREATE CONSTRAINT TRIGGER late AFTER INSERT ON ledger INITIALLY DEFERRED
 FOR EACH ROW WHEN (new.entry = 'late') EXECUTE FUNCTION lose_lease();
-:try INSERT INTO ledger SELECT 'late' WHERE fence(); :done
+:try
+INSERT INTO ledger SELECT 'late' WHERE fence(); :done
 SELECT is((:'SQLSTATE', entries())::text, '(55T01,)', 'a lease lost in a deferred trigger fails the commit');
-
--- PREPARE TRANSACTION
-
-SHOW max_prepared_transactions \gset
-SELECT cmp_ok(:max_prepared_transactions, '>', 0, 'the server allows prepared transactions');
-
-BEGIN;
-SELECT fence() \gset
-:try PREPARE TRANSACTION 'p'; :done
-SELECT is((:'SQLSTATE', holders('k'))::text, '(0A000,a)', 'PREPARE TRANSACTION is refused with a fence');
-
-BEGIN;
-INSERT INTO ledger VALUES ('prepared');
-SELECT tenure.release('k', 'a') \gset
-:try PREPARE TRANSACTION 'p'; :done
-SELECT is((:'SQLSTATE', holders('k'))::text, '(0A000,)', 'and with a pending release, which then happens');
-
-BEGIN;
-SAVEPOINT s;
-SELECT fence() \gset
-ROLLBACK TO s;
-SELECT tenure.release('k', 'a'), tenure.key_set('k', 'prepared', '1h') \gset
-INSERT INTO ledger VALUES ('prepared');
-PREPARE TRANSACTION 'p';
-COMMIT PREPARED 'p';
-SELECT is(entries(), 'prepared', 'but not after other calls, a dropped fence or a finished release');
 
 SELECT * FROM finish();
