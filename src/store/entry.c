@@ -9,14 +9,11 @@
 #include "store/slab.h"
 #include "store/wheel.h"
 
-#define PREFETCH_DEPTH 4
-#define CACHE_LINE_BYTES 64
-
 /* Start loading what looking up some names will read, so that their cache misses overlap. */
 void
 entry_prefetch(const EntryName *names, int count)
 {
-	const void *links[PREFETCH_NAMES];
+	const Ref *links[PREFETCH_NAMES];
 	int chains = 0;
 
 	Assert(count <= PREFETCH_NAMES);
@@ -28,22 +25,7 @@ entry_prefetch(const EntryName *names, int count)
 			__builtin_prefetch(
 				links[chains++] = hindex_bucket(index, hindex_bucket_number(index, names[i].hash)));
 	}
-	for (int depth = 0; depth < PREFETCH_DEPTH; depth++)
-	{
-		int longer = 0;
-
-		for (int i = 0; i < chains; i++)
-		{
-			const char *entry = (const char *) entry_at(*(const Ref *) links[i]);
-
-			if (entry == NULL)
-				continue;
-			__builtin_prefetch(entry);
-			__builtin_prefetch(entry + CACHE_LINE_BYTES);
-			links[longer++] = entry + offsetof(Entry, next);
-		}
-		chains = longer;
-	}
+	hindex_prefetch_chains(links, chains);
 }
 
 static int64

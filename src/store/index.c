@@ -10,6 +10,52 @@
 #define MAX_BUCKETS (BUCKETS_PER_PAGE * BUCKETS_PER_PAGE)
 #define MERGES_PER_REMOVAL 3
 
+#define PREFETCH_DEPTH 8
+#define PREFETCH_BUCKETS 16
+#define CACHE_LINE_BYTES 64
+
+/* Entries are 8-byte aligned, and so is this. */
+static Ref *
+link_in(Entry *entry)
+{
+	return (Ref *) ((char *) entry + offsetof(Entry, next));
+}
+
+/* Start loading the first entries of some chains, so that their cache misses overlap. */
+void
+hindex_prefetch_chains(const Ref **links, int count)
+{
+	for (int depth = 0; depth < PREFETCH_DEPTH; depth++)
+	{
+		int longer = 0;
+
+		for (int i = 0; i < count; i++)
+		{
+			Entry *entry = entry_at(*links[i]);
+
+			if (entry == NULL)
+				continue;
+			__builtin_prefetch(entry);
+			__builtin_prefetch((char *) entry + CACHE_LINE_BYTES);
+			links[longer++] = link_in(entry);
+		}
+		count = longer;
+	}
+
+	/* GCC drops a call whose only effect is to prefetch. */
+	pg_compiler_barrier();
+}
+
+static void
+prefetch_buckets(const HashIndex *index, uint32 first)
+{
+	const Ref *links[PREFETCH_BUCKETS];
+
+	for (int i = 0; i < PREFETCH_BUCKETS; i++)
+		links[i] = hindex_bucket(index, first + i);
+	hindex_prefetch_chains(links, PREFETCH_BUCKETS);
+}
+
 static bool
 is_overloaded(const HashIndex *index, uint32 entries)
 {
@@ -57,6 +103,8 @@ split_bucket(HashIndex *index)
 	Ref *source = hindex_bucket(index, added - pg_prevpower2_32(added));
 	Ref chain = *source;
 
+	if (added % PREFETCH_BUCKETS == 0)
+		prefetch_buckets(index, added - pg_prevpower2_32(added));
 	if (added % BUCKETS_PER_PAGE == 0)
 		((PageId *) page_address(index->directory))[added / BUCKETS_PER_PAGE] = pool_take();
 	index->buckets++;
@@ -90,14 +138,14 @@ hindex_add(HashIndex *index, uint32 hash, Ref ref)
 	*bucket = ref;
 }
 
-/* Return the reference that leads to an entry. Entries are 8-byte aligned, and so is this. */
+/* Return the reference that leads to an entry. */
 static Ref *
 link_to(const HashIndex *index, Entry *entry)
 {
 	Ref *link = hindex_bucket(index, hindex_bucket_number(index, entry_hash(entry)));
 
 	while (entry_at(*link) != entry)
-		link = (Ref *) ((char *) entry_at(*link) + offsetof(Entry, next));
+		link = link_in(entry_at(*link));
 	return link;
 }
 

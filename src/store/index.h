@@ -21,6 +21,7 @@ extern void hindex_add(HashIndex *index, uint32 hash, Ref ref);
 extern void hindex_remove(HashIndex *index, Entry *entry);
 extern void hindex_repoint(HashIndex *index, Entry *entry, Ref to);
 extern Ref hindex_ref_of(const HashIndex *index, Entry *entry);
+extern void hindex_prefetch_chains(const Ref **links, int count);
 extern void hindex_trim(HashIndex *index);
 extern Entry *hindex_scan_next(const HashIndex *index, uint64 position, Entry *after);
 extern uint64 hindex_scan_advance(const HashIndex *index, uint64 position);
