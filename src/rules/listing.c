@@ -146,8 +146,6 @@ visit_listed(Call *call, Scan *scan, Partition *partition, Entry *entry)
 		collect(call, collector, entry, entry_deadline(entry));
 	if (collector->listing->with_values)
 		scan_charge(scan, entry_payload(entry)->size);
-	if (entry->kind != KIND_WAITER)
-		call_needs(call, entry_namespace(entry)->changed_in);
 	return STEP_DONE;
 }
 
@@ -177,6 +175,16 @@ emit_all(Call *call, const Listing *listing, List *items)
 	return true;
 }
 
+/* What a view does not show may be missing because of any reset or drop. */
+static void
+depend_on_namespaces(Call *call)
+{
+	partitions_lock_any(LW_SHARED);
+	for (uint32 slot = 0; slot < store->namespace_slots; slot++)
+		call_needs(call, store->namespaces[slot].changed_in);
+	partitions_unlock();
+}
+
 /* Hand on each live entry of a kind. One that is there throughout comes exactly once. */
 void
 list_entries(Call *call, const Listing *listing)
@@ -200,6 +208,9 @@ list_entries(Call *call, const Listing *listing)
 	}
 	MemoryContextSwitchTo(outer);
 	MemoryContextDelete(scratch);
-	if (listing->kind == KIND_LEASE || listing->kind == KIND_KEY)
-		(void) call_finish(call);
+	if (listing->kind != KIND_LEASE && listing->kind != KIND_KEY)
+		return;
+	if (call->ns == NULL)
+		depend_on_namespaces(call);
+	(void) call_finish(call);
 }
