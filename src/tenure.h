@@ -22,7 +22,6 @@
 #define MAX_CACHE_IDS 1000000
 #define MAX_NAMESPACES 1024
 #define MAX_TOKEN ((INT64CONST(1) << 53) - 1)
-#define MAX_WALL_TOKEN (MAX_TOKEN / 2) /* a clock past 2112 must not use up the tokens */
 #define MIN_TTL USECS_PER_MSEC
 #define MAX_TTL (366 * USECS_PER_DAY)
 
@@ -83,6 +82,13 @@ static inline int64
 whole_msecs(int64 usecs)
 {
 	return (usecs + USECS_PER_MSEC - 1) / USECS_PER_MSEC;
+}
+
+/* Return the least token for a reading of the wall clock. One past 2112 must not use them up. */
+static inline int64
+token_at(int64 wall)
+{
+	return wall <= MAX_TOKEN / 2 ? wall : 0;
 }
 
 static inline int64

@@ -161,7 +161,7 @@ write_batch(const Batch *batch, bool with_namespaces)
 {
 	header.clock = clock_now();
 	header.wall = clock_wall();
-	header.ceiling = Max(header.ceiling, header.wall + HORIZON_WINDOW);
+	header.ceiling = Max(header.ceiling, token_at(header.wall) + HORIZON_WINDOW);
 	header.ceiling = Max(header.ceiling, atomic_get(&store->journal.ceiling.wanted));
 
 	rows_open(&header);

@@ -182,10 +182,9 @@ holder_grant(Call *call, const EntryName *name, const Grant *grant, Event event)
 	Holder state = {.shared = grant->shared,
 					.granted_ms = (call->now / USECS_PER_MSEC) & GRANTED_MS_MASK,
 					.brief_ttl_ms = brief_ttl_ms(grant->ttl)};
-	int64 wall = clock_wall();
 	Entry *entry;
 
-	partition->last_token = Max(partition->last_token + 1, wall <= MAX_WALL_TOKEN ? wall : 0);
+	partition->last_token = Max(partition->last_token + 1, token_at(clock_wall()));
 	state.token = partition->last_token;
 	entry = holder_create(name, grant->owner, &state, call->now + grant->ttl);
 	partition->counters[event == EVENT_GRANT ? COUNT_GRANTS : COUNT_TRANSFERS]++;

@@ -64,21 +64,19 @@ pause_namespace(Namespace *ns, const LoadRecord *load)
 				: errdetail("Leases from before the restart may still be held."));
 }
 
-/* Start the tokens above every earlier one. */
+/*
+ * Start the tokens above every earlier one. Nothing tells a restart from the start of an old copy,
+ * whose journal lacks the last token, and only the wall clock bounds that.
+ */
 static void
-raise_tokens(int64 floor)
+raise_tokens(int64 ceiling)
 {
+	int64 floor = Max(ceiling, token_at(clock_wall()) + HORIZON_WINDOW +
+								   tenure_max_clock_skew_ms * USECS_PER_MSEC);
+
 	for (int i = 0; i < PARTITIONS; i++)
 		store->partitions[i].last_token = Max(store->partitions[i].last_token, floor);
 	atomic_raise(&store->journal.ceiling.wanted, floor);
-}
-
-/* The journal may not have the last token. Then only the wall clock bounds that. */
-static void
-raise_tokens_past_unknown(void)
-{
-	raise_tokens(Min(clock_wall(), MAX_WALL_TOKEN) + HORIZON_WINDOW +
-				 tenure_max_clock_skew_ms * USECS_PER_MSEC);
 }
 
 static void
@@ -99,10 +97,6 @@ recover(const RowHeader *last, LoadRecord *load)
 		if (store->namespaces[slot].def.id != 0)
 			pause_namespace(&store->namespaces[slot], load);
 	}
-	raise_tokens(last->ceiling);
-
-	if (!same_database || !same_timeline)
-		raise_tokens_past_unknown();
 }
 
 /* Load the journal that ends with a row, if any. Return the record that must mark this load. */
@@ -116,10 +110,8 @@ load_store(const RowHeader *last)
 	if (last != NULL)
 		recover(last, &load);
 	else
-	{
 		create_default_namespace();
-		raise_tokens_past_unknown();
-	}
+	raise_tokens(last != NULL ? last->ceiling : 0);
 	store->loaded_at = GetCurrentTimestamp();
 	return last != NULL ? &load : NULL;
 }
