@@ -45,8 +45,7 @@ my %FOR_EACH_KEY = (
 	drop_namespace => 'tenure.drop_namespace(k)',
 	views => join(' + ',
 		map { "(SELECT count(*) FROM tenure.$_)" }
-		  qw(leases waiters keys accept_caches namespaces stats partitions)),
-);
+		  qw(leases waiters keys accept_caches namespaces stats partitions)),);
 
 # Called once for all keys.
 my %BATCH = (
@@ -55,8 +54,7 @@ my %BATCH = (
 	renew_many => 'tenure.renew_many(keys, owner, ttl, ns)',
 	release_many => 'tenure.release_many(keys, owner, ns)',
 	key_set_many => 'ARRAY[tenure.key_set_many(keys, arguments, ttl, ns)]',
-	key_get_many => 'tenure.key_get_many(keys, ns)',
-);
+	key_get_many => 'tenure.key_get_many(keys, ns)',);
 
 my $PARAMETERS = '(SELECT $1::text[], $2::text[], $3::text, $4::text, $5::interval, $6::text) '
   . 'AS p (keys, arguments, ns, owner, ttl, extra)';

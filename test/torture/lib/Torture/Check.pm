@@ -26,8 +26,7 @@ my %ERRORS = (
 	'53400' => qr/^(?:acquire|key_(?:set|add|swap|incr|attach)|rate_limit|accept_add)/,
 	'55T01' => qr/^fence$/,
 	'42704' => qr/^(?:alter|drop)_namespace$/,
-	'42710' => qr/^create_namespace$/,
-);
+	'42710' => qr/^create_namespace$/,);
 
 # Takes histories (lists of files, by namespace), faults, ledger and logs. Returns the findings.
 sub check (%run)

@@ -54,6 +54,9 @@ sub _connect ($self, $server, $port)
 	return 0 unless $session;
 	@$self{qw(dbh server)} = ($session->dbh, $server);
 	@{ $self->{dbh} }{qw(PrintWarn pg_switch_prepared)} = (0, 1);
+
+	# The handle forgets the SQLSTATE as soon as it deallocates a statement.
+	$self->{dbh}{HandleError} = sub ($, $handle, @) { $self->{sqlstate} = $handle->state; 0 };
 	return 1;
 }
 
@@ -61,8 +64,7 @@ sub _connect ($self, $server, $port)
 sub execute ($self, $op, $event)
 {
 	my $statement = $self->{dbh}->prepare_cached(statement_for($op));
-	$statement->execute(
-		(map { '{' . join(q{,}, @{ $_ // [] }) . '}' } @$event{qw(keys arguments)}),
+	$statement->execute((map { '{' . join(q{,}, @{ $_ // [] }) . '}' } @$event{qw(keys arguments)}),
 		@$event{qw(namespace owner ttl extra)});
 	return [ split /,/, $statement->fetchall_arrayref->[0][0] // q{} ];
 }
@@ -73,6 +75,7 @@ sub call ($self, $op, %fields)
 	return unless $self->{dbh};
 	my $event = { op => $op, %$self{qw(server namespace)}, %fields, sent => now() };
 	my $code = $fields{code} // sub { $self->execute($op, $event) };
+	delete $self->{sqlstate};
 	$event->{results} = eval { $code->($event) };
 	$event->{received} = now();
 	$event->{state} = $event->{results} ? OK : $self->_recover($@);
@@ -88,7 +91,7 @@ sub call ($self, $op, %fields)
 sub _recover ($self, $error)
 {
 	my $dbh = $self->{dbh};
-	my $state = $dbh->state or croak $error;
+	my $state = $self->{sqlstate} or croak $error;
 	return $state if eval { $dbh->do('ROLLBACK'); 1 };
 	delete $self->{dbh};
 	$dbh->{RaiseError} = 0;

@@ -60,10 +60,12 @@ sub session ($self)
 	return $self->{session} //= $self->primary->session;
 }
 
+# Waits until some server processes meet a condition, also inside a transaction.
 sub pids ($self, $condition)
 {
-	my $sql = "SELECT array_agg(pid) FROM pg_stat_activity WHERE $condition";
-	return @{ $self->session->poll($sql) };
+	return @{ $self->session->poll(<<~"SQL") };
+		SELECT array_agg(pid), pg_stat_clear_snapshot() FROM pg_stat_activity WHERE $condition
+		SQL
 }
 
 sub step_clock ($self, $seconds)

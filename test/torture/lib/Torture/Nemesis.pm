@@ -32,7 +32,7 @@ my %FAULTS = (
 	freeze_walsender => [ 2, sub ($self) { $self->_freeze(1, q{backend_type = 'walsender'}) } ],
 	freeze_clients => [ 5, \&_freeze_clients ],
 	pause_replay => [ 4, \&_pause_replay ],
-	step_clock => [ 8, sub ($self) { $self->{cluster}->step_clock(_step()) } ],
+	step_clock => [ 8, \&_step_clock ],
 	fill_store => [ 3, \&_fill_store ],
 	reset => [ 1, \&_reset ],
 	kill_backend => [ 2, sub ($self) { $self->_kill($CLIENT, _stall()) } ],
@@ -40,16 +40,14 @@ my %FAULTS = (
 	kill_after_long_stall => [ 1, sub ($self) { $self->_kill($WORKER, $LONG_STALL, 0) } ],
 	kill_postmaster => [ 2, \&_kill_postmaster ],
 	stop_immediate => [ 1, sub ($self) { $self->_restart('immediate') } ],
-	stop_fast => [ 1, sub ($self) { $self->_restart('fast') } ],
-);
+	stop_fast => [ 1, sub ($self) { $self->_restart('fast') } ],);
 
 # The standbys, in the order in which they are attached and promoted.
 my @PROMOTIONS = (
 	{ kind => 'promote_synchronous', synchronous => 1, trusted => 1 },
 	{ kind => 'promote_asynchronous' },
 	{ kind => 'promote_synchronous', synchronous => 1, trusted => 1 },
-	{ kind => 'promote_with_pause', synchronous => 1 },
-);
+	{ kind => 'promote_with_pause', synchronous => 1 },);
 
 # Options: cluster, clients (processes), seed, and promote_every so many faults.
 sub new ($class, %options)
@@ -94,10 +92,17 @@ sub _draw ($self)
 }
 
 # Within the skew, beyond it, or far beyond, and in either direction.
-sub _step ()
+sub _draw_step ($self)
 {
-	my $size = pick(SKEW * 0.95, SKEW * 0.95, SKEW + 1, SKEW + 3, 3600);
-	return pick(-1, 1) * $size;
+	my $deck = $self->{steps} //= [];
+	push @$deck, shuffle map { ($_, -$_) } (SKEW * 0.95) x 2, SKEW + 1, SKEW + 3, 3600
+	  unless @$deck;
+	return shift @$deck;
+}
+
+sub _step_clock ($self)
+{
+	return $self->{cluster}->step_clock($self->{fault}{running_step} = $self->_draw_step);
 }
 
 sub _stall ()
@@ -117,7 +122,8 @@ sub _cancel_queries ($self)
 	my @pids = $self->{cluster}->pids("$CLIENT OR $WORKER");
 	for (1 .. 20)
 	{
-		kill 'INT', sample(4, @pids);
+		kill 'INT', sample(3, @pids);
+		$self->_signal('INT', 1, "$CLIENT AND state = 'active'");
 		sleep 0.003;
 	}
 	return;
@@ -185,20 +191,23 @@ sub _before_restart ($self, $stall)
 	return;
 }
 
-sub _step_across ($self, $step = pick(0, _step(), _step()))
+sub _step_across ($self, $step = rand() < 0.25 ? 0 : $self->_draw_step)
 {
 	return $self->{cluster}->step_clock($self->{fault}{step} = $step);
 }
 
 sub _kill ($self, $condition, $stall, @step)
 {
-	my $pid = pick($self->{cluster}->pids($condition));
 	my $session = $self->{cluster}->session;
 	$self->_before_restart($stall);
 	$self->_step_across(@step);
-	kill 'KILL', $pid or croak "kill $pid: $!";
-	poll_until('the crash', sub { !$session->dbh->ping });
-	return;
+
+	# The victim may be on its way out already, so go on until the nemesis's own session is lost.
+	return poll_until(
+		'the crash',
+		sub {
+			!eval { $self->_signal('KILL', 1, $condition) } && !$session->dbh->ping;
+		});
 }
 
 sub _kill_postmaster ($self)
@@ -222,7 +231,8 @@ sub _restart ($self, $mode)
 sub _promote ($self, $promotion)
 {
 	my ($cluster, $fault) = @$self{qw(cluster fault)};
-	my ($alone, $new_worker, $step) = (pick(0.1, 0.5, 1.2), pick(0, 1), pick(0, _step()));
+	my ($alone, $new_worker) = (pick(0.1, 0.5, 1.2), pick(0, 1));
+	my $step = pick(0, 1) ? $self->_draw_step : 0;
 	my $cut_at = $cluster->cut_off_standby;
 	$fault->{lost_from} = $cut_at unless $promotion->{synchronous};
 	@$fault{qw(restart voids)} = (1, !$promotion->{trusted});

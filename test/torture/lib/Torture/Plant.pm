@@ -24,7 +24,8 @@ my %PLANTS = (
 	'early-acknowledgement' => [
 		durability => 'src/journal/writer.c',
 		"\t\trows_begin_transaction();" =>
-		  'if (!first_commit) acknowledge(epoch); rows_begin_transaction();'
+		  'if (!first_commit) { pg_atomic_write_u64(&journal->committed_epoch, epoch); '
+		  . 'journal_wake_callers(); } rows_begin_transaction();'
 	],
 	'no-pause' => [
 		exclusion => 'src/worker/load.c',
@@ -34,8 +35,7 @@ my %PLANTS = (
 		tokens => 'src/rules/holder.c',
 		'partition->last_token = Max(partition->last_token + 1, ' =>
 		  'partition->last_token = Max(1, '
-	],
-);
+	],);
 
 sub plant_names ()
 {
@@ -63,8 +63,11 @@ sub plant ($name)
 	system_or_bail('cp', '-aT', q{.}, $copy);
 	unlink "$copy/$file";
 	append_to_file("$copy/$file", $source);
-	system_or_bail('make', '-C', $copy, 'install', "PG_CONFIG=$ENV{TENURE_PG_CONFIG}",
-		"DESTDIR=$ENV{TENURE_DESTDIR}");
+	system_or_bail(
+		'make', '-C', $copy, 'install',
+		"PG_CONFIG=$ENV{TENURE_PG_CONFIG}",
+		"DESTDIR=$ENV{TENURE_DESTDIR}",
+		'COPT=-Werror=implicit-function-declaration');
 	return $check;
 }
 

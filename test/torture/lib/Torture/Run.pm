@@ -47,9 +47,10 @@ sub _cast ()
 	{
 		my $long = $namespace eq DURABLE ? LONGEST_TTL : 0.4;
 		my @ttls = (0.01, 0.05, 0.05, 0.2, 0.2, 0.2, $long);
+		my @leader = (rest => 0.008, pool => \@SEATS, sizes => [60], ttls => [$long]);
 		push @cast,
-		  map { [ @$_, namespace => $namespace ] }
-		  ([ Leader => rest => 0.008, pool => \@SEATS, sizes => [60], ttls => [$long] ]) x 2,
+		  map { [ @$_, namespace => $namespace ] } [ Leader => @leader ],
+		  [ Leader => @leader, steady => 1 ],
 		  ([ Leaser => rest => 0.004, pool => \@HOT, sizes => [ 1, 1, 3 ], ttls => \@ttls ]) x 3,
 		  [ Leaser => rest => 0.02, pool => \@SEATS, sizes => [32], ttls => [ 0.01, 0.05 ] ],
 		  ([ Banker => rest => 0.01, pool => \@ACCOUNTS, ttls => [ 0.03, 0.1 ] ]) x 3,

@@ -17,8 +17,7 @@ my %HANDLERS = (
 	(map { $_ => \&_release } qw(release release_many)),
 	transfer => \&_transfer,
 	inspect => \&_inspect,
-	fence => \&_fence,
-);
+	fence => \&_fence,);
 
 sub new ($class)
 {

@@ -10,15 +10,20 @@ use Torture::Rules qw(DURABLE);
 
 # From the old value, the argument and the expected value: the answer, and the new value if any.
 my %MODEL = (
-	(map { $_ => sub ($old, @) { $old } } qw(key_get key_get_bytes key_get_many key_scan)),
-	(map { $_ => sub ($, $new, $) { ('t', $new) } } qw(key_set key_set_bytes key_set_many)),
-	(map { $_ => sub ($old, @) { $old eq NONE ? 'f' : 't' } } qw(key_expire key_persist)),
+	(   map {
+			$_ => sub ($old, @) { $old }
+		} qw(key_get key_get_bytes key_get_many key_scan)),
+	(   map {
+			$_ => sub ($, $new, $) { ('t', $new) }
+		} qw(key_set key_set_bytes key_set_many)),
+	(   map {
+			$_ => sub ($old, @) { $old eq NONE ? 'f' : 't' }
+		} qw(key_expire key_persist)),
 	key_inspect => sub ($old, @) { $old eq NONE ? NONE : length $old },
 	key_add => sub ($old, $new, $) { $old eq NONE ? ('t', $new) : 'f' },
 	key_swap => sub ($old, $new, $want) { $old ne NONE && $old eq $want ? ('t', $new) : 'f' },
 	key_take => sub ($old, @) { ($old, NONE) },
-	key_delete => sub ($old, @) { ($old eq NONE ? 'f' : 't', NONE) },
-);
+	key_delete => sub ($old, @) { ($old eq NONE ? 'f' : 't', NONE) },);
 
 sub new ($class, $findings, $timeline)
 {

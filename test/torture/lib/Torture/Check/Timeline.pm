@@ -59,7 +59,8 @@ sub may_forget_lease ($self, $namespace, $from, $to)
 # The faults of a period that may empty a namespace's keys, or take back recent writes.
 sub key_losses ($self, $namespace, $from, $to)
 {
-	return grep { $_->{overrides} || $_->{lost_from} || $namespace ne DURABLE }
+	return
+	  grep { $_->{overrides} || $_->{lost_from} || $namespace ne DURABLE }
 	  $self->during('breaks', $from, $to);
 }
 

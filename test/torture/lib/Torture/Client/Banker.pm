@@ -48,8 +48,10 @@ sub _append ($self, $event, $number)
 	my $dbh = $self->{dbh};
 	$dbh->do('BEGIN; SET LOCAL synchronous_commit = ' . pick(qw(on on remote_apply)));
 	$self->execute('fence', $event);
-	$dbh->do('INSERT INTO ledger VALUES ($1, $2, $3)',
-		undef, $self->_account($event), $number, $event->{arguments}[0]);
+	$dbh->do(
+		'INSERT INTO ledger VALUES ($1, $2, $3)',
+		undef, $self->_account($event),
+		$number, $event->{arguments}[0]);
 	$self->execute('release', { %$event, extra => 0 }) if $event->{extra} eq 'release_inside';
 	_stall($event);
 	$dbh->do('COMMIT');

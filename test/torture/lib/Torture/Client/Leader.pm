@@ -1,4 +1,5 @@
 # Holds one bundle for seconds on end with one TTL, so that its renewals are not written.
+# With the option steady it never gives up, so it needs no commit while the worker is stalled.
 package Torture::Client::Leader;
 
 use v5.36;
@@ -8,18 +9,13 @@ use parent 'Torture::Client::Leaser';
 use List::Util qw(shuffle);
 use Torture::Rules qw(pick weighted);
 
-my @USES = weighted(
-	renew => 600,
-	acquire_or_renew => 300,
-	renew_many => 50,
-	inspect => 50,
-	release_many => 1,
-	transfer => 1);
+my @KEEPING = weighted(renew => 600, acquire_or_renew => 300, renew_many => 50, inspect => 50);
+my @ALL_USES = (@KEEPING, qw(release_many transfer));
 
 sub act ($self)
 {
 	my ($bundle) = @{ $self->bundles };
-	return $self->use_bundle(pick(@USES), $bundle) if $bundle;
+	return $self->use_bundle(pick($self->{steady} ? @KEEPING : @ALL_USES), $bundle) if $bundle;
 	return $self->take('acquire_many', shuffle @{ $self->{pool} });
 }
 

@@ -16,7 +16,8 @@ my @OPS = (
 sub act ($self)
 {
 	my $op = pick(@OPS);
-	my $key = $op eq 'force_release' ? pick(@{ $self->{pool} }) : $op =~ s/^[a-z]+_namespace/spare/r;
+	my $key =
+	  $op eq 'force_release' ? pick(@{ $self->{pool} }) : $op =~ s/^[a-z]+_namespace/spare/r;
 	return $self->call(
 		$op,
 		namespace => pick(DURABLE, VOLATILE),
