@@ -24,6 +24,9 @@
 
 #define MAX_STORES 256
 
+/* A library that is replaced while the server runs meets what its predecessor left in memory. */
+#define SHARED_LAYOUT 1 /* to be raised with each release that changes anything there */
+
 typedef struct Registration
 {
 	Oid database; /* InvalidOid in a free slot */
@@ -33,6 +36,7 @@ typedef struct Registration
 
 typedef struct Registry
 {
+	int layout;
 	int tranche;
 	Registration stores[MAX_STORES];
 } Registry;
@@ -52,18 +56,21 @@ note_function_change(Datum arg, int cache, uint32 hash)
 void
 registry_init(void)
 {
+	Registry *shared;
 	bool found;
 
 	if (registry != NULL)
 		return;
 	LWLockAcquire(AddinShmemInitLock, LW_EXCLUSIVE);
-	registry = ShmemInitStruct("pg_tenure", sizeof(Registry), &found);
+	shared = ShmemInitStruct("pg_tenure", sizeof(Registry), &found);
 	if (!found)
-	{
-		memset(registry, 0, sizeof(Registry));
-		registry->tranche = LWLockNewTrancheId();
-	}
+		*shared = (Registry){.layout = SHARED_LAYOUT, .tranche = LWLockNewTrancheId()};
 	LWLockRelease(AddinShmemInitLock);
+	if (shared->layout != SHARED_LAYOUT)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("another version of pg_tenure has been in use since the server started"),
+				errhint("Restart the server."));
+	registry = shared;
 	LWLockRegisterTranche(registry->tranche, "pg_tenure");
 	CacheRegisterSyscacheCallback(PROCOID, note_function_change, 0);
 }
