@@ -18,7 +18,9 @@ sub on_new_backend ($step)
 	my $result = $step->();
 	$client->run('COMMIT');
 	$backends{$pid}++;
-	$node->poll(q{SELECT query = 'DISCARD ALL' AND state = 'idle' FROM pg_stat_activity WHERE pid = $1}, $pid);
+	$node->poll(
+		q{SELECT query = 'DISCARD ALL' AND state = 'idle' FROM pg_stat_activity WHERE pid = $1},
+		$pid);
 	until (@occupiers && $occupiers[-1]->value('SELECT pg_backend_pid()') == $pid)
 	{
 		push @occupiers, $node->session(port => $bouncer->port);

@@ -21,13 +21,13 @@ for my $fault (sort keys %faults)
 {
 	subtest "after $fault" => sub {
 		my $session = $node->session;
-		my %before = map { $_ => acquire($session, "$fault: $_", 'a', '1h') }
-		  qw(transferred released forced);
+		my %before =
+		  map { $_ => acquire($session, "$fault: $_", 'a', '1h') } qw(transferred released forced);
 		my $transferred =
 		  $session->value(q{SELECT tenure.transfer($1, 'a', 'b', '1h')}, "$fault: transferred");
-		my @readers = map {
-			"$_ " . $session->value(q{SELECT tenure.acquire_shared($1, $2, '1h')}, $fault, $_)
-		} qw(a b);
+		my @readers =
+		  map { "$_ " . $session->value(q{SELECT tenure.acquire_shared($1, $2, '1h')}, $fault, $_) }
+		  qw(a b);
 		release($session, "$fault: released", 'a');
 		$session->run('SELECT tenure.force_release($1)', "$fault: forced");
 		$session->run('BEGIN; SET LOCAL synchronous_commit = off');
@@ -41,7 +41,8 @@ for my $fault (sort keys %faults)
 		holds_all($session, \%acknowledged, 'every acknowledged grant is held');
 		is(holder($session, "$fault: transferred"), "b $transferred", 'a transfer stands');
 		is(holder($session, $fault), join(q{, }, @readers), 'so do shared leases');
-		is(holder($session, "$fault: uncommitted"), "a $uncommitted",
+		is( holder($session, "$fault: uncommitted"),
+			"a $uncommitted",
 			'and a grant in an open transaction');
 		is(acquire($session, "$fault: transferred", 'a', '1h'), undef, 'a rival is refused');
 		ok(renew($session, "$fault: transferred", 'b', '1h'), 'the holder renews');

@@ -1,7 +1,7 @@
 # A lease that has only been renewed in memory, for longer than its TTL, survives a crash.
 use v5.36;
 
-use Tenure::Leases qw(acquire holder statistic sleep_until start_renewing);
+use Tenure::Leases qw(acquire holder held_until statistic sleep_until start_renewing);
 use Tenure::Test;
 use Test::More;
 
@@ -28,8 +28,7 @@ for my $key (sort keys %faults)
 
 	$faults{$key}->($node);
 	is(holder($node, $key), "a $token", 'the lease keeps its owner and token');
-	my $remaining = $node->value('SELECT remaining_ms FROM tenure.inspect($1)', $key) // 0;
-	cmp_ok(now() + $remaining / 1000, '>=', $renewer->result, 'for as long as was promised');
+	cmp_ok(held_until($node, $key), '>=', $renewer->result, 'for as long as was promised');
 }
 
 $node->value('SELECT tenure.reset()');

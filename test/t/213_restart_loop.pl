@@ -24,8 +24,7 @@ for my $round (1 .. 7)
 is(holder($node, 'abandoned'), "a $token", 'and takes nothing away');
 
 renew($node, 'abandoned', 'a', '1s');
-my $next = poll_until(
-	'the lease to run out among the restarts',
+my $next = poll_until('the lease to run out among the restarts',
 	sub { $node->crash; acquire($node, 'abandoned', 'b', '1h') }, 60);
 cmp_ok($next, '>', $token, 'a rival wins although the server keeps restarting');
 

@@ -61,8 +61,10 @@ for my $count ($SLICE, $SLICE + 1)
 				FROM generate_series(1, $1::int) AS i
 				SQL
 		});
-	is_deeply([ @$work{qw(reclaimed partitions overlong)} ],
-		[ $count, 1, 0 ], "$count due in one partition: all go, at most $SLICE to a slice");
+	is_deeply(
+		[ @$work{qw(reclaimed partitions overlong)} ],
+		[ $count, 1, 0 ],
+		"$count due in one partition: all go, at most $SLICE to a slice");
 }
 
 for my $count (100, 100_000)

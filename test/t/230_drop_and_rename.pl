@@ -47,6 +47,18 @@ $copy->start(q{SELECT tenure.acquire('copied', 'c', '1h', '1h')});
 $node->wait_until_blocked($copy);
 is($admin->sqlstate('DROP DATABASE copy WITH (FORCE)'), '00000', 'DROP DATABASE with a waiter');
 
+subtest 'an owner that is no superuser can force a drop' => sub {
+	$admin->run('CREATE ROLE tenant LOGIN');
+	create_database($node, 'rented')->disconnect;
+	use_database('rented', 'job');
+	$admin->run('ALTER DATABASE rented OWNER TO tenant');
+
+	# The worker notices a new owner within a moment.
+	my $tenant = $node->session(user => 'tenant');
+	my $drop = 'DROP DATABASE rented WITH (FORCE)';
+	ok(poll_until('the drop', sub { $tenant->sqlstate($drop) eq '00000' }), $drop);
+};
+
 subtest 'DROP EXTENSION' => sub {
 	my $bystander = $node->session;
 	my $old = acquire($bystander, 'job', 'a', '1h');

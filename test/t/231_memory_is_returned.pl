@@ -27,7 +27,8 @@ sub is_flat ($name, $cycles, $cycle)
 
 	# A dropped database's memory goes at the latest when another session attaches.
 	my $flat = eval {
-		poll_until('the memory', sub { statistic($node, 'entries'); dynamic_bytes() <= $dynamic }, 30);
+		poll_until('the memory', sub { statistic($node, 'entries'); dynamic_bytes() <= $dynamic },
+			30);
 	};
 	ok($flat, "$name: no dynamic memory is left") or diag("$dynamic became " . dynamic_bytes());
 	is($admin->value(q{SELECT count(*) FROM pg_shmem_allocations WHERE name LIKE '%tenure%'}),

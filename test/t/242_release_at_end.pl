@@ -11,7 +11,8 @@ my $admin = $node->session;
 sub cancel ($session)
 {
 	$session->start('SELECT pg_sleep(3600)');
-	$admin->poll(q{SELECT wait_event = 'PgSleep' FROM pg_stat_activity WHERE pid = $1}, $session->pid);
+	$admin->poll(q{SELECT wait_event = 'PgSleep' FROM pg_stat_activity WHERE pid = $1},
+		$session->pid);
 	$admin->run('SELECT pg_cancel_backend($1)', $session->pid);
 	return $session->result_sqlstate;
 }
@@ -23,7 +24,8 @@ my %endings = (
 	'an error' => sub ($session) { is($session->sqlstate('SELECT 1 / 0'), '22012', 'an error') },
 	'a cancel' => sub ($session) { is(cancel($session), '57014', 'a cancel') },
 	'a lost connection' => sub ($session) { hang_up($session) },
-	'a termination' => sub ($session) { $admin->run('SELECT pg_terminate_backend($1)', $session->pid) },
+	'a termination' =>
+	  sub ($session) { $admin->run('SELECT pg_terminate_backend($1)', $session->pid) },
 	'an idle timeout' =>
 	  sub ($session) { $session->run(q{SET idle_in_transaction_session_timeout = '10ms'}) });
 

@@ -1,7 +1,7 @@
 # A fenced commit that has passed its check is visible before the next grant, however slow it is.
 use v5.36;
 
-use Tenure::Leases qw(acquire renew configure sleep_until start_waiting);
+use Tenure::Leases qw(acquire renew stall_commits sleep_until start_waiting);
 use Tenure::Test;
 use Test::More;
 
@@ -15,16 +15,12 @@ sub start_commit ($key, $ttl)
 	my $writer = $node->session;
 	my $token = acquire($writer, $key, 'a', '1min');
 	renew($writer, $key, 'a', $ttl);
-	configure($node, "synchronous_standby_names = 'absent'");
-	$admin->poll(q{SELECT current_setting('synchronous_standby_names') = 'absent'});
-
-	# It is the checkpointer that makes the setting take effect.
-	$writer->run('CHECKPOINT');
+	my $resume = stall_commits($node);
 	$writer->run('BEGIN');
 	$writer->run('INSERT INTO work SELECT $1 FROM tenure.fence($1, $2)', $key, $token);
 	$writer->start('COMMIT');
 	is($node->wait_until_blocked($writer), 'SyncRep', "$key: the commit is under way");
-	return $writer;
+	return ($writer, $resume);
 }
 
 sub changes ()
@@ -40,7 +36,7 @@ my %rivals = (
 
 for my $key (sort keys %rivals)
 {
-	my $writer = start_commit($key, $key eq 'expiry' ? '5s' : '1min');
+	my ($writer, $resume) = start_commit($key, $key eq 'expiry' ? '5s' : '1min');
 	my $before = changes();
 	my $rival = start_waiting($node, "SELECT $rivals{$key}", $key);
 	if ($key eq 'expiry')
@@ -51,10 +47,11 @@ for my $key (sort keys %rivals)
 	is(changes(), $before, 'the grant stays, and no other is made');
 	ok(!$rival->ready, 'the rival waits');
 
-	configure($node, "synchronous_standby_names = ''");
+	$resume->();
 	is($writer->result_sqlstate, '00000', 'the commit succeeds');
 	ok($rival->result, 'and then the rival does');
-	is($admin->value('SELECT count(*) FROM work WHERE key = $1', $key), 1, 'with the write visible');
+	is($admin->value('SELECT count(*) FROM work WHERE key = $1', $key), 1,
+		'with the write visible');
 }
 
 done_testing();

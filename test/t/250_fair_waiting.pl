@@ -32,12 +32,23 @@ subtest 'a waiter is visible' => sub {
 				date_trunc('minute', gives_up_at - waiting_since + '30s')::text AS wait
 			FROM tenure.waiters
 			SQL
-		[ { namespace => 'default', key => 'seen', owner => 'b', pid => $waiter->pid, shared => 0, wait => '01:00:00' } ],
+		[
+			{
+				namespace => 'default',
+				key => 'seen',
+				owner => 'b',
+				pid => $waiter->pid,
+				shared => 0,
+				wait => '01:00:00'
+			}
+		],
 		'in tenure.waiters');
-	is($node->wait_until_blocked($waiter),
-		$node->pg_version >= 17 ? 'TenureLease' : 'Extension', 'and as a wait event');
+	is( $node->wait_until_blocked($waiter),
+		$node->pg_version >= 17 ? 'TenureLease' : 'Extension',
+		'and as a wait event');
 
-	my $sleeps = sub { slurp_file('/proc/' . $waiter->pid . '/status') =~ /^voluntary\D+(\d+)/m && $1 };
+	my $sleeps =
+	  sub { slurp_file('/proc/' . $waiter->pid . '/status') =~ /^voluntary\D+(\d+)/m && $1 };
 	my $before = $sleeps->();
 	sleep_until(now() + 2);
 	cmp_ok($sleeps->() - $before, '<=', 1, 'it does not poll');

@@ -41,8 +41,10 @@ is($session->value(q{SELECT tenure.acquire('busy', 'b', '1h', '300ms')}), undef,
 cmp_ok(now() - $sent, '>=', 0.3, 'after its whole time');
 is($admin->value('SELECT count(*) FROM tenure.waiters'), 0, 'and leaves the queue');
 
-is($session->sqlstate(q{SET statement_timeout = '300ms'; SELECT tenure.acquire('busy', 'b', '1h', '1h')}),
-	'57014', 'statement_timeout ends a wait');
+is( $session->sqlstate(
+		q{SET statement_timeout = '300ms'; SELECT tenure.acquire('busy', 'b', '1h', '1h')}),
+	'57014',
+	'statement_timeout ends a wait');
 is($admin->value('SELECT count(*) FROM tenure.waiters'), 0, 'which leaves the queue');
 
 my $waiter = start_waiting($node, $wait, 'busy', 'killed');

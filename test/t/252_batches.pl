@@ -43,14 +43,18 @@ subtest 'a waiting batch' => sub {
 	$session->run('SELECT pg_cancel_backend($1)', $batch->pid);
 	is($batch->result_sqlstate, '57014', 'it can be cancelled');
 	my ($z, $x) = @{ $behind->result };
-	is_deeply(all_leases($session), { x => "c $x", y => "a $token", z => "c $z" },
+	is_deeply(
+		all_leases($session),
+		{ x => "c $x", y => "a $token", z => "c $z" },
 		'and then the batch behind it is served');
 };
 
 subtest 'a long batch' => sub {
 	$session->run('SELECT tenure.reset(), tenure.reset_stats()');
 	my $caller = $node->session;
-	$caller->run(q{CREATE TEMP TABLE keys AS SELECT array_agg(i::text) AS keys FROM generate_series(1, 300000) AS i});
+	$caller->run(
+		q{CREATE TEMP TABLE keys AS SELECT array_agg(i::text) AS keys FROM generate_series(1, 300000) AS i}
+	);
 
 	# The stalled journal keeps the call from finishing before the cancel arrives.
 	my $stall = stall_journal($node);

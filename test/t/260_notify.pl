@@ -22,7 +22,8 @@ sub next_event ()
 
 for my $ns (qw(durable memory))
 {
-	$session->run(q{SELECT tenure.create_namespace($1, $1 = 'durable', notify => 'Lease events')}, $ns);
+	$session->run(q{SELECT tenure.create_namespace($1, $1 = 'durable', notify => 'Lease events')},
+		$ns);
 	my $key = qq{a "quoted"\\\nkey};
 	my $hears = sub ($event, $owner, $token) {
 		is_deeply(next_event(),
@@ -62,7 +63,8 @@ subtest 'a full queue does not stop the journal' => sub {
 	plan skip_all => 'the queue has 8 GB before PostgreSQL 17' unless $has_small_queue;
 	$listener->run('BEGIN; SET client_min_messages = error');
 	$session->run('SET client_min_messages = error');
-	my $fill = q{SELECT count(pg_notify('other', repeat('x', $1) || i)) FROM generate_series(1, 2) AS i};
+	my $fill =
+	  q{SELECT count(pg_notify('other', repeat('x', $1) || i)) FROM generate_series(1, 2) AS i};
 	for my $size (3000, 300, 1)
 	{
 		1 while $session->sqlstate($fill, $size) eq '00000';
@@ -72,7 +74,8 @@ subtest 'a full queue does not stop the journal' => sub {
 	is(holder($session, $_, 'durable'), "a $tokens{$_}", "$_ is granted") for sort keys %tokens;
 
 	$listener->run('COMMIT');
-	poll_until('room in the queue', sub { $session->value('SELECT pg_notification_queue_usage() < 0.9') });
+	poll_until('room in the queue',
+		sub { $session->value('SELECT pg_notification_queue_usage() < 0.9') });
 	acquire($session, 'after', 'a', '1h', 'durable');
 	ok(poll_until('the event', sub { next_event()->{key} eq 'after' }), 'events resume');
 };

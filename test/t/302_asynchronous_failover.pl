@@ -33,11 +33,14 @@ $standby->promote;
 
 $session = $standby->session;
 is(acquire($session, 'lost', 'b', '1h'), undef, 'a key whose grant was lost is not granted');
-ok($session->value('SELECT paused_until FROM tenure.namespaces WHERE name = $1', 'default'), 'the namespace shows its pause');
-is(renew($session, 'handed_over', 'a', '1h'), 0, 'an owner that gave up a lease does not get it back');
+ok($session->value('SELECT paused_until FROM tenure.namespaces WHERE name = $1', 'default'),
+	'the namespace shows its pause');
+is(renew($session, 'handed_over', 'a', '1h'),
+	0, 'an owner that gave up a lease does not get it back');
 is(holder($session, 'long'), "a $tokens{long}", 'a long lease that was replicated stays');
 ok(renew($session, 'long', 'a', '1h'), 'and is renewed during the pause');
-is($session->sqlstate('SELECT tenure.fence($1, $2)', $_, $tokens{$_}), '55T01', "$_: its token fails a fence")
+is($session->sqlstate('SELECT tenure.fence($1, $2)', $_, $tokens{$_}),
+	'55T01', "$_: its token fails a fence")
   for qw(lost lost_long handed_over);
 ok($standby->log_contains(qr/The timeline has changed/), 'the pause is logged');
 

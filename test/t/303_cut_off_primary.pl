@@ -26,21 +26,25 @@ for my $namespace (keys %tokens)
 {
 	$rivals{$namespace} = spawn(
 		sub {
-			my $token = $standby->value(q{SELECT tenure.acquire('leader', 'b', '1min', '1min', $1)}, $namespace);
+			my $token = $standby->value(q{SELECT tenure.acquire('leader', 'b', '1min', '1min', $1)},
+				$namespace);
 			return { token => $token, at => now() };
 		});
 }
 my $newcomer = start_waiting($primary, q{SELECT tenure.acquire('new', 'a', '1h')});
 $_->finish for values %rivals;
 ok(!$newcomer->ready, 'the old primary makes no new grant');
-is($admin->sqlstate(q{SELECT tenure.fence('leader', $1)}, $tokens{default}), '55T01', 'or passes a fence');
-cmp_ok($admin->value('SELECT journal_lag_ms FROM tenure.stats'), '>', 1000, 'its statistics show why');
+is($admin->sqlstate(q{SELECT tenure.fence('leader', $1)}, $tokens{default}),
+	'55T01', 'or passes a fence');
+cmp_ok($admin->value('SELECT journal_lag_ms FROM tenure.stats'),
+	'>', 1000, 'its statistics show why');
 
 $primary->stop('immediate');
 for my $namespace (sort keys %tokens)
 {
 	my $rival = $rivals{$namespace}->result;
-	cmp_ok($rival->{token}, '>', $tokens{$namespace}, "$namespace: a rival wins on the new primary");
+	cmp_ok($rival->{token}, '>', $tokens{$namespace},
+		"$namespace: a rival wins on the new primary");
 	cmp_ok($rival->{at}, '>=', $renewers{$namespace}->result, 'after the last renewal has run out');
 }
 

@@ -1,7 +1,7 @@
 # A worker that is cancelled or terminated while it waits for the standby acknowledges nothing.
 use v5.36;
 
-use Tenure::Leases qw(acquire holder sleep_until start_waiting);
+use Tenure::Leases qw(acquire holder sleep_until start_waiting worker_waiting_for);
 use Tenure::Test;
 use Test::More;
 
@@ -9,14 +9,6 @@ my $primary = new_node('primary', conf => 'tenure.synchronous_failover = on');
 my $standby = $primary->standby('standby', synchronous => 1);
 my $admin = $primary->session;
 acquire($admin, 'first', 'a', '1h');
-
-sub waiting_worker ($other_than = 0)
-{
-	return $admin->poll(<<~'SQL', $other_than);
-		SELECT pid FROM pg_stat_activity
-		WHERE backend_type = 'pg_tenure worker' AND wait_event = 'SyncRep' AND pid <> $1
-		SQL
-}
 
 sub still_waits ($caller, $name)
 {
@@ -26,15 +18,15 @@ sub still_waits ($caller, $name)
 
 $standby->stop;
 my $caller = start_waiting($primary, q{SELECT tenure.acquire('job', 'a', '1h')});
-my $worker = waiting_worker();
+my $worker = worker_waiting_for($admin, 'SyncRep');
 $admin->run('SELECT pg_cancel_backend($1)', $worker);
 still_waits($caller, 'a cancel does not acknowledge the grant');
-is(waiting_worker(), $worker, 'the worker goes on waiting');
+is(worker_waiting_for($admin, 'SyncRep'), $worker, 'the worker goes on waiting');
 
 for my $round (1, 2)
 {
 	$admin->run('SELECT pg_terminate_backend($1)', $worker);
-	$worker = waiting_worker($worker);
+	$worker = worker_waiting_for($admin, 'SyncRep', $worker);
 	still_waits($caller, "nor does termination $round");
 }
 my $reader = start_waiting($primary, q{SELECT token FROM tenure.inspect('job')});

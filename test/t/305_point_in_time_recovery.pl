@@ -35,7 +35,8 @@ $recovered->poll('SELECT NOT pg_is_in_recovery()');
 $session = $recovered->session;
 is(holder($session, 'kept'), "a $kept", 'a lease from before the target is held');
 is($session->value(q{SELECT tenure.key_get('k')}), 'before', 'a key has its value of then');
-is($session->sqlstate(q{SELECT tenure.fence('undone', $1)}, $undone), '55T01', 'a later token fails a fence');
+is($session->sqlstate(q{SELECT tenure.fence('undone', $1)}, $undone),
+	'55T01', 'a later token fails a fence');
 is(acquire($session, 'undone', 'b', '1h'), undef, 'and its key is not granted at once');
 my $next = $session->value(q{SELECT tenure.acquire('job', 'b', '1h', '50s', 'brief')});
 cmp_ok(now() - $sent, '>=', 3, 'a waiter outwaits a brief lease from after the target');

@@ -20,7 +20,8 @@ $copy->start;
 holds_all($copy, $before, 'every lease from before the backup is held');
 my $restored = all_leases($copy);
 is_deeply($restored, { $acknowledged->%{ keys %$restored } }, 'and none that was not granted');
-is($copy->session->sqlstate(q{SELECT tenure.fence('later', $1)}, $later), '55T01', 'a later token fails a fence');
+is($copy->session->sqlstate(q{SELECT tenure.fence('later', $1)}, $later),
+	'55T01', 'a later token fails a fence');
 cmp_ok(acquire($copy, 'later', 'b', '1h'), '>', $later, 'and is not granted again');
 
 done_testing();

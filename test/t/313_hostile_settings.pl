@@ -53,7 +53,8 @@ $admin->poll(q{SELECT wait_event_type = 'Lock' FROM pg_stat_activity WHERE pid =
 sleep_until(now() + 0.2);
 $session->run('COMMIT');
 
-$session->poll(q{SELECT tenure.key_set('k', repeat('x', 500000), '1h') AND compactions > 1 FROM tenure.stats});
+$session->poll(
+	q{SELECT tenure.key_set('k', repeat('x', 500000), '1h') AND compactions > 1 FROM tenure.stats});
 is(statistic($session, 'worker_pid'), $worker, 'one worker waits, writes and compacts');
 
 # With the WAL writer stopped, only a synchronous commit is on disk.
@@ -66,6 +67,7 @@ $node->kill_backend($writer);
 
 my $options = join q{ }, map { "-c$_=0" } grep { /timeout/ } keys %settings;
 local $ENV{PGOPTIONS} = "$options -crole=none -csearch_path=public -cclient_encoding=UTF8";
-is(holder($node->session(dbname => 'hostile'), 'last'), "a $token", 'a grant survives a crash, and loads');
+is(holder($node->session(dbname => 'hostile'), 'last'),
+	"a $token", 'a grant survives a crash, and loads');
 
 done_testing();

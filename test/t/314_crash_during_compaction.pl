@@ -48,7 +48,8 @@ for my $phase (sort keys %phases)
 			my $client = $node->session;
 			my $written = 0;
 			$written++ while eval {
-				$client->value(q{SELECT tenure.key_set('hot', $1 || repeat(' ', 100000), '1h')}, $written + 1);
+				$client->value(q{SELECT tenure.key_set('hot', $1 || repeat(' ', 100000), '1h')},
+					$written + 1);
 			};
 			return $written;
 		});
@@ -59,7 +60,8 @@ for my $phase (sort keys %phases)
 	$session->run('DROP TRIGGER pause ON tenure.journal');
 	is($session->value($digest), $keys, "a crash while $phase: the keys are the same");
 	is_deeply(all_leases($session), $leases, 'so are the leases');
-	is($session->value(q{SELECT tenure.key_get('hot')::int}), $writer->result, 'and the last write');
+	is($session->value(q{SELECT tenure.key_get('hot')::int}), $writer->result,
+		'and the last write');
 
 	ok($session->poll(<<~'SQL'), 'the journal shrinks to a few times the live entries');
 		SELECT sum(length(data)) < 3 * (SELECT used_bytes FROM tenure.stats) FROM tenure.journal

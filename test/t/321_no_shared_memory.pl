@@ -2,7 +2,8 @@
 use v5.36;
 
 use Tenure::NoSpace qw(preload_shim fill_up make_space);
-use Tenure::Leases qw(acquire renew release all_leases holds_all statistic create_database start_waiting);
+use Tenure::Leases
+  qw(acquire renew release all_leases holds_all statistic create_database start_waiting);
 use Tenure::Test;
 use Test::More;
 

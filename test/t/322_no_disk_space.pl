@@ -13,15 +13,20 @@ my $session = $node->session;
 my $load = start_load($node);
 fill_up($node->data_dir . '/base');
 my ($acknowledged, $error) = @{ $load->result };
-like($error, qr/worker failed: .*No space left on device/, 'the journal cannot grow, and a call says so');
+like(
+	$error,
+	qr/worker failed: .*No space left on device/,
+	'the journal cannot grow, and a call says so');
 
 # A small row may still fit into a page that has room.
-my $batch = q{SELECT tenure.acquire_all(ARRAY(SELECT rpad(i::text, 1000) FROM generate_series(1, 50) AS i), 'a', '1h')};
+my $batch =
+  q{SELECT tenure.acquire_all(ARRAY(SELECT rpad(i::text, 1000) FROM generate_series(1, 50) AS i), 'a', '1h')};
 is($session->sqlstate($batch), '53100', 'with the SQLSTATE of a full disk');
 like(statistic($session, 'worker_error'), qr/No space left/, 'so do the statistics');
 
 make_space();
-ok($session->poll('SELECT worker_error IS NULL FROM tenure.stats'), 'with space, the worker recovers');
+ok($session->poll('SELECT worker_error IS NULL FROM tenure.stats'),
+	'with space, the worker recovers');
 is_deeply(all_leases($session), $acknowledged, 'the failed calls hold nothing, and the others do');
 $node->crash;
 is_deeply(all_leases($node), $acknowledged, 'also after a crash');

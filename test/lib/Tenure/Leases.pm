@@ -4,6 +4,7 @@ package Tenure::Leases;
 use v5.36;
 
 use Exporter qw(import);
+use PostgreSQL::Test::Utils qw(slurp_file);
 use Socket qw(SHUT_RDWR);
 use Tenure::Test;
 use Test::More;
@@ -11,7 +12,8 @@ use Time::HiRes qw(sleep);
 
 our @EXPORT_OK = qw(
   acquire renew release holder all_leases holds_all statistic configure sleep_until
-  create_database stall_journal start_waiting hang_up start_load finish_load start_renewing
+  create_database stall_journal stall_commits worker_waiting_for freeze_worker await_exit
+  start_waiting hang_up start_load finish_load start_renewing held_until
 );
 
 sub acquire ($client, $key, $owner, $ttl, $namespace = 'default')
@@ -56,15 +58,26 @@ sub holds_all ($client, $expected, $name)
 	return is_deeply({ all_leases($client)->%{ keys %$expected } }, $expected, $name);
 }
 
+# Returns the time, or a little more, until which the server keeps a key taken.
+sub held_until ($client, $key)
+{
+	my $remaining = $client->value('SELECT remaining_ms FROM tenure.inspect($1)', $key) // 0;
+	return now() + $remaining / 1000;
+}
+
 sub statistic ($client, $column)
 {
 	return $client->value("SELECT $column FROM tenure.stats");
 }
 
+# Returns once the postmaster has told every process to reload.
 sub configure ($node, $conf)
 {
+	my $loaded = 'SELECT pg_conf_load_time()';
+	my $before = $node->value($loaded);
 	$node->append_conf('postgresql.conf', $conf);
 	$node->reload;
+	poll_until('the reload', sub { $node->value($loaded) ne $before });
 	return;
 }
 
@@ -92,6 +105,53 @@ sub stall_journal ($node)
 	my $session = $node->session;
 	$session->run('BEGIN; LOCK TABLE tenure.journal IN SHARE MODE');
 	return $session;
+}
+
+# Makes every commit wait for a standby that does not exist, until the returned code is called.
+sub stall_commits ($node)
+{
+	configure($node, "synchronous_standby_names = 'absent'");
+
+	# It is the checkpointer that makes the setting take effect.
+	$node->session->run('CHECKPOINT');
+	return sub { configure($node, "synchronous_standby_names = ''") };
+}
+
+# Waits until a worker, other than the given one, has a wait event. Returns its process id.
+sub worker_waiting_for ($client, $event, $other_than = 0)
+{
+	return $client->poll(<<~'SQL', $event, $other_than);
+		SELECT pid FROM pg_stat_activity
+		WHERE backend_type = 'pg_tenure worker' AND wait_event = $1 AND pid <> $2
+		SQL
+}
+
+sub _process_state ($pid)
+{
+	my $status = eval { slurp_file("/proc/$pid/status") } // q{};
+	return $status =~ /^State:\s+(\w)/m ? $1 : 'gone';
+}
+
+# Stops the worker with SIGSTOP at a moment when it holds no lock. Returns its process id.
+sub freeze_worker ($node)
+{
+	my $worker = $node->worker_pid;
+	return poll_until(
+		'the worker to rest',
+		sub {
+			kill 'STOP', $worker;
+			poll_until('the worker to stop', sub { _process_state($worker) eq 'T' });
+			return $worker if $node->value(<<~'SQL', $worker);
+				SELECT wait_event_type = 'Extension' FROM pg_stat_activity WHERE pid = $1
+				SQL
+			kill 'CONT', $worker;
+			return;
+		});
+}
+
+sub await_exit ($pid)
+{
+	return poll_until("process $pid to exit", sub { _process_state($pid) =~ /^(?:Z|gone)$/ });
 }
 
 # Starts a call on a new session, and returns that once the call waits.
@@ -158,7 +218,7 @@ sub start_renewing ($node, $key, $owner, $seconds, $namespace = 'default')
 		sub {
 			my $session = $node->session;
 			my $held_until = 0;
-			for (my $sent = now(); ; $sent = now())
+			for (my $sent = now();; $sent = now())
 			{
 				last unless eval { renew($session, $key, $owner, "$seconds s", $namespace) };
 				$held_until = $sent + $seconds;

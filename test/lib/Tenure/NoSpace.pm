@@ -6,18 +6,14 @@ use v5.36;
 use Carp qw(croak);
 use Cwd qw(realpath);
 use Exporter qw(import);
-use PostgreSQL::Test::Utils qw(system_or_bail tempdir);
+use Tenure::Preload qw(preload);
 
 our @EXPORT_OK = qw(preload_shim fill_up make_space);
 
 # Affects every program that is started afterwards.
 sub preload_shim ()
 {
-	my $directory = realpath(tempdir());
-	system_or_bail(qw(gcc -shared -fPIC test/shim/no_space.c -o), "$directory/no_space.so");
-	## no critic (RequireLocalizedPunctuationVars)
-	@ENV{qw(LD_PRELOAD NO_SPACE_LINK)} = ("$directory/no_space.so", "$directory/link");
-	return;
+	return preload('test/shim/no_space.c', 'NO_SPACE_LINK');
 }
 
 sub fill_up ($directory)
