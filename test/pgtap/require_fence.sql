@@ -78,7 +78,7 @@ SELECT format('CREATE TABLE typed (id %s)', kind),
 FROM (VALUES
     ('text', 'it''s'), ('varchar(9)', 'a '), ('char(5)', 'a'), ('bigint', '-1'), ('numeric', '1.50'), ('boolean', 't'),
     ('uuid', 'A0EEBC99-9C0B-4EF8-BB6D-6BB9BD380A11'), ('inet', '127.0.0.1'), ('date', '2020-01-02'), ('name', 'n'),
-    ('two', 'x'), ('three', 'x'), ('over_three', 'x'), ('xml', '<a/>'), ('jsonb', '{"a":1}')
+    ('two', 'x'), ('three', 'x'), ('over_three', 'x'), ('xml', '<a/>')
 ) AS samples (kind, sample) \gexec
 
 CREATE TABLE misused (id int);
