@@ -52,6 +52,8 @@ sub from_package ($directory)
 	my ($package) = glob "build/postgresql-$major-tenure_$version-1_*.deb";
 	command_like([ 'dpkg-deb', '--field', $package, 'Depends' ],
 		qr/\bpostgresql-$major\b/, 'it depends on its server');
+	command_like([ 'dpkg-deb', '--contents', $package ], qr{/\Q$_\E$}m, "it has $_")
+	  for qw(docs/reference.md examples/prometheus/queries.yml);
 	command_ok([ qw(lintian --fail-on error --suppress-tags bogus-mail-host), $package ],
 		'lintian');
 	return command_ok([ 'dpkg-deb', '--extract', $package, $destdir ], 'it unpacks');
