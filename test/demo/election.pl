@@ -9,7 +9,9 @@ use Candidate;
 use Tenure::Test;
 
 my @names = qw(node-a node-b node-c);
-my $node = new_node('demo', conf => 'fsync = on');
+
+# The skew is added to the lease at a restart, which a busy machine needs more than the TTL for.
+my $node = new_node('demo', conf => "fsync = on\ntenure.max_clock_skew = '1min'");
 my $started = now();
 my %process;
 
