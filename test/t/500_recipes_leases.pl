@@ -7,12 +7,7 @@ use Test::More;
 
 my $node = new_node('main');
 my $admin = $node->session;
-$admin->run(<<~'SQL');
-	CREATE TABLE decisions (leader text);
-	CREATE TABLE reports (made_by text);
-	CREATE TABLE accounts (id int PRIMARY KEY, balance int);
-	INSERT INTO accounts VALUES (7, 0), (8, 0);
-	SQL
+run_script($node, code_blocks('recipes', 'Trying them'));
 
 sub failure_of ($script, %variables)
 {
@@ -51,7 +46,7 @@ subtest 'a rollback undoes no call' => sub {
 	run_script($node, <<~'SQL');
 		SELECT tenure.acquire('released', 'me', '10min');
 		BEGIN;
-		INSERT INTO reports VALUES ('rolled back');
+		INSERT INTO nightly_reports VALUES ('rolled back');
 		SELECT tenure.acquire('kept', 'me', '10min'), tenure.release('released', 'me');
 		SELECT tenure.key_incr('counter', 1, '10min'), tenure.accept_add('cache', '{1}');
 		ROLLBACK;
@@ -88,7 +83,7 @@ subtest 'leader election' => sub {
 
 subtest 'a cron job runs once' => sub {
 	my ($job) = code_blocks('recipes', 'A cron job that runs once');
-	my $runs = 'SELECT count(*) FROM reports';
+	my $runs = 'SELECT count(*) FROM nightly_reports';
 	in_parallel(4, sub ($i) { run_script($node, $job, me => "host$i") });
 	is($admin->value($runs), 1, 'on four hosts at once');
 	run_script($node, $job, me => 'late');

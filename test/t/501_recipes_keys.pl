@@ -7,11 +7,12 @@ use Test::More;
 
 my $node = new_node('main');
 my $admin = $node->session;
+run_script($node, code_blocks('recipes', 'Trying them'));
 
 subtest 'deduplication' => sub {
 	my ($deliver) = code_blocks('recipes', 'Deduplication');
 	my $times = 'SELECT count(*) FROM handled WHERE event = $1';
-	$admin->run(q{CREATE TABLE handled (event text CONSTRAINT outage CHECK (event <> 'b'))});
+	$admin->run(q{ALTER TABLE handled ADD CONSTRAINT outage CHECK (event <> 'b')});
 	in_parallel(4, sub ($i) { run_script($node, $deliver, event => 'a') });
 	is(run_script($node, $deliver, event => 'a'), 'done', 'a repeat is acknowledged');
 	is($admin->value($times, 'a'), 1, 'five deliveries are handled once');

@@ -9,12 +9,12 @@ my ($function, $claim, $finish, $naive_claim) = code_blocks('recipes', 'A job sc
 my $node = new_node('main');
 my $admin = $node->session;
 my $leases = 'SELECT count(*) FROM tenure.leases';
+run_script($node, code_blocks('recipes', 'Trying them'));
 
 # The check counts its calls, refuses every seventh job, and waits while the test holds a lock.
 $admin->run(<<~'SQL');
-	CREATE TABLE jobs (id bigint PRIMARY KEY, priority int, done boolean DEFAULT false);
 	CREATE SEQUENCE checks;
-	CREATE FUNCTION can_run(worker text, job bigint) RETURNS boolean LANGUAGE sql AS $$
+	CREATE OR REPLACE FUNCTION can_run(worker text, job bigint) RETURNS boolean LANGUAGE sql AS $$
 		SELECT pg_advisory_xact_lock_shared(1), nextval('checks');
 		SELECT job % 7 <> 0;
 	$$;
