@@ -28,7 +28,7 @@ SELECT count(tenure.acquire_shared('pool', 'worker-' || n, '1h', 2, namespace =>
 FROM generate_series(1, 3) AS n;
 SELECT tenure.release('pool', 'worker-1', hold_at_least => '2h', namespace => 'tour');
 SELECT tenure.renew_many('{leader,pool}', 'node-b', '1h', 'tour');
-SELECT key, owner, shared, released, round(extract(epoch FROM expires_at - now()) / 3600) AS hours
+SELECT key, owner, shared, released, round(date_part('epoch', expires_at - now()) / 3600) AS hours
 FROM tenure.leases WHERE namespace = 'tour' ORDER BY key, owner;
 
 SELECT tenure.key_set('session:42', 'alice', '3h', 'tour'), tenure.key_incr('visits', 5, '1h', 'tour'),

@@ -83,8 +83,15 @@ SELECT 'CALL start_over()', test FROM cases WHERE code = '00000' \gexec
 
 -- Read-only transactions
 
-CREATE FUNCTION read_only_outcome(statement text) RETURNS text
-LANGUAGE sql SET transaction_read_only = on AS 'SELECT outcome(statement)';
+-- The exception rolls the setting back, so that pgTAP can record the result.
+CREATE FUNCTION read_only_outcome(statement text) RETURNS text LANGUAGE plpgsql AS $$
+BEGIN
+    SET TRANSACTION READ ONLY;
+    RAISE USING MESSAGE = outcome(statement);
+EXCEPTION WHEN raise_exception THEN
+    RETURN SQLERRM;
+END
+$$;
 
 CALL start_over();
 SELECT is(

@@ -8,7 +8,7 @@ use Tenure::Test;
 use Test::More;
 
 my ($stable, $wave) = (3000, 60_000);
-my $node = new_node('main', conf => "tenure.cleanup_interval = '10ms'");
+my $node = new_node('main', conf => "tenure.cleanup_interval = '10ms'\nstatement_timeout = '2min'");
 my $session = $node->session;
 $session->run(<<~'SQL', $stable, acquire($session, 'lease', 'a', '1h'));
 	SELECT CASE WHEN tenure.key_set('stable' || i, '', '1h') AND i % 10 = 0
@@ -46,8 +46,7 @@ my @churners = (
 for my $source (q{tenure.key_scan('stable')}, 'tenure.keys')
 {
 	my ($grew, $shrank, @wrong) = (0, 0);
-	while (min($grew, $shrank) < 15)
-	{
+	my $scan = sub {
 		my $before = statistic($session, 'entries');
 		my $seen = $session->value(<<~"SQL");
 			SELECT count(*) || ' of ' || count(DISTINCT key) FROM $source WHERE key ^@ 'stable'
@@ -57,7 +56,9 @@ for my $source (q{tenure.key_scan('stable')}, 'tenure.keys')
 		$shrank++ if $change < -$stable;
 		push @wrong, $seen if $seen ne "$stable of $stable";
 		$_->running or $_->result for @churners;
-	}
+		return min($grew, $shrank) >= 15;
+	};
+	poll_until('scans during growth and shrinkage', $scan);
 	is_deeply(\@wrong, [], "$source has each lasting key once");
 }
 $session->run(q{SELECT tenure.key_set('stop', '1', '1h')});

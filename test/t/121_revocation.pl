@@ -1,4 +1,4 @@
-# A role that loses its right is refused at its next call, even within a transaction.
+# A role that loses its right is refused at its next call, even within a statement.
 use v5.36;
 
 use Tenure::Test;
@@ -17,9 +17,11 @@ $admin->run(<<~'SQL');
 
 	-- These name their functions by OID, so only the extension's own check stands in the way.
 	CREATE VIEW value AS SELECT tenure.key_get('k', 'private');
+	CREATE VIEW twice AS
+	SELECT tenure.key_get('k', 'private'), pg_advisory_xact_lock(1)::text FROM generate_series(1, 2);
 	CREATE VIEW listed AS SELECT count(*) FROM tenure.read_keys();
 	CREATE FUNCTION lent() RETURNS text SECURITY DEFINER RETURN tenure.key_get('k', 'private');
-	GRANT SELECT ON value, listed TO PUBLIC;
+	GRANT SELECT ON value, twice, listed TO PUBLIC;
 	SQL
 
 sub loses_access ($grant, $revoke)
@@ -28,10 +30,16 @@ sub loses_access ($grant, $revoke)
 	my $app = $node->session(user => 'app');
 	$app->run('BEGIN ISOLATION LEVEL REPEATABLE READ');
 	is($app->value('SELECT key_get || count FROM value, listed'), 'v1', "after $grant, it reads");
-	$admin->run($revoke);
-	is($app->sqlstate('SAVEPOINT s; TABLE value'), '42501', "after $revoke, it is refused");
+
+	# The statement stops between two calls, and then has no reason of its own to read a catalog.
+	$admin->run('SELECT pg_advisory_lock(1)');
+	$app->run('SAVEPOINT s');
+	$app->start('TABLE twice');
+	$node->poll('SELECT count(*) FROM pg_locks WHERE pid = $1 AND NOT granted', $app->pid);
+	$admin->run($_) for $revoke, 'SELECT pg_advisory_unlock(1)';
+	is($app->result_sqlstate, '42501', "after $revoke, it is refused");
 	is($app->value('ROLLBACK TO s; TABLE listed'), 0, 'and the view is empty');
-	$app->disconnect;
+	$app->run('ROLLBACK');
 	return;
 }
 
