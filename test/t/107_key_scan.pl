@@ -7,11 +7,12 @@ use Tenure::Leases qw(acquire statistic);
 use Tenure::Test;
 use Test::More;
 
-my ($stable, $wave) = (3000, 60_000);
+my ($stable, $wave) = (20_000, 100_000);
 my $node = new_node('main', conf => "tenure.cleanup_interval = '10ms'\nstatement_timeout = '2min'");
 my $session = $node->session;
+$session->run('SET synchronous_commit = off');
 $session->run(<<~'SQL', $stable, acquire($session, 'lease', 'a', '1h'));
-	SELECT CASE WHEN tenure.key_set('stable' || i, '', '1h') AND i % 10 = 0
+	SELECT CASE WHEN tenure.key_set('stable' || i, '', '1h') AND i % 100 = 0
 		THEN tenure.key_attach('stable' || i, 'lease', $2) END
 	FROM generate_series(1, $1::int) AS i
 	SQL
@@ -39,7 +40,7 @@ my @churners = (
 	churn(<<~"SQL"));
 		SELECT count(tenure.key_set('stable' || i, repeat('v', (random() * 300)::int), '1h')),
 			count(tenure.key_set('brief' || i, '', '5ms')), pg_sleep(0.01)
-		FROM generate_series(1, $stable, 2) AS i
+		FROM generate_series(1, $stable, 13) AS i
 		SQL
 
 # Scans go on until enough of them have seen the number of entries go each way.
@@ -52,11 +53,11 @@ for my $source (q{tenure.key_scan('stable')}, 'tenure.keys')
 			SELECT count(*) || ' of ' || count(DISTINCT key) FROM $source WHERE key ^@ 'stable'
 			SQL
 		my $change = statistic($session, 'entries') - $before;
-		$grew++ if $change > $stable;
-		$shrank++ if $change < -$stable;
+		$grew++ if $change > $wave / 20;
+		$shrank++ if $change < -$wave / 20;
 		push @wrong, $seen if $seen ne "$stable of $stable";
 		$_->running or $_->result for @churners;
-		return min($grew, $shrank) >= 15;
+		return min($grew, $shrank) >= 30;
 	};
 	poll_until('scans during growth and shrinkage', $scan);
 	is_deeply(\@wrong, [], "$source has each lasting key once");
