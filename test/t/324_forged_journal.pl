@@ -66,6 +66,24 @@ sub forge ($number)
 	return \@states;
 }
 
+# Fields of a lease's record, by their offset from its key; see src/journal/record.h.
+my $key = 'after a load';
+my %impossible = (
+	'an unknown type' => [ -13, pack 'C', 99 ],
+	'a namespace beyond the last' => [ -12, pack 'S', 1024 ],
+	'an empty key' => [ -6, pack 'SL', 0, length($key) + 28 ],
+	'a token of 0' => [ length $key, pack 'q', 0 ],
+	'a token of 2^53' => [ length $key, pack 'q', 1 << 53 ],
+	'a negative deadline' => [ length($key) + 8, pack 'q', -1 ]);
+my ($grant) = grep { index($_->{data}, $key) >= 0 } @$rows;
+my $session = create_database($node, 'impossible');
+for my $name (sort keys %impossible)
+{
+	my ($offset, $bytes) = @{ $impossible{$name} };
+	is(load_with($session, $grant, index($grant->{data}, $key) + $offset, $bytes),
+		'XX001', "$name is refused as damage");
+}
+
 my @results = in_parallel(3, \&forge);
 is($_->[0], '00000', 'a row with only its checksum computed again loads') for @results;
 my %states;
