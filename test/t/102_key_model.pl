@@ -1,11 +1,11 @@
 # A seeded random sequence of key calls matches a plain SQL model, with restarts in between.
-# TENURE_SEED picks another sequence.
+# SEED picks another sequence.
 use v5.36;
 
 use Tenure::Test;
 use Test::More;
 
-my $seed = $ENV{TENURE_SEED} // 1;
+my $seed = $ENV{SEED} // 1;
 my $node = new_node('main', conf => "tenure.cleanup_interval = '10ms'");
 
 # Time is in whole hours, of which the test uses none: a TTL of 0 stands for one that runs out
