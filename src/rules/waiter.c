@@ -138,9 +138,15 @@ waiter_sleep(Moment until)
 	if (wait_event == 0)
 		wait_event = named_wait_event("TenureLease");
 	CHECK_FOR_INTERRUPTS();
-	count =
-		WaitEventSetWait(wait_set(), Min(timeout, INT_MAX), events, lengthof(events), wait_event);
-	ResetLatch(MyLatch);
+
+	/* A wait that finds the latch set does not look at the socket, so look again. */
+	do
+	{
+		count = WaitEventSetWait(wait_set(), Min(timeout, INT_MAX), events, lengthof(events),
+								 wait_event);
+		ResetLatch(MyLatch);
+		timeout = 0;
+	} while (count == 1 && events[0].events == WL_LATCH_SET);
 	for (int i = 0; i < count; i++)
 	{
 		if ((events[i].events & WL_SOCKET_CLOSED) != 0)
