@@ -36,9 +36,11 @@ my %settings = (
 	enable_indexscan => 'off',
 	jit_above_cost => 0,
 	client_encoding => 'SJIS',
-	dynamic_library_path => q{'/nonexistent'},
 	($node->pg_version >= 16 ? 'debug_parallel_query' : 'force_parallel_mode') => 'on',
 	($node->pg_version >= 17 ? (transaction_timeout => 1) : ()));
+
+# From 18 on, the server looks for its own libraries there too, and no client could connect.
+$settings{dynamic_library_path} = q{'/nonexistent'} if $node->pg_version < 18;
 
 # The session is older than the settings, so only the worker gets them.
 $admin->run("ALTER DATABASE hostile SET $_ = $settings{$_}") for sort keys %settings;
