@@ -5,6 +5,7 @@ use v5.36;
 
 use DBD::Pg qw(:async);
 use DBI;
+use POSIX ();
 use Tenure::Wait qw(poll_until);
 
 sub new ($class, %options)
@@ -105,6 +106,15 @@ sub result_sqlstate ($self)
 sub disconnect ($self)
 {
 	$self->dbh->disconnect;
+	return;
+}
+
+# DBD::Pg would wait for a call that is still under way, and so hang a test that has died.
+sub DESTROY ($self)
+{
+	return if !$self->{pending} || ${^GLOBAL_PHASE} eq 'DESTRUCT' || !$self->dbh->{Active};
+	$_->{InactiveDestroy} = 1 for @$self{qw(pending dbh)};
+	POSIX::close($self->dbh->{pg_socket});
 	return;
 }
 
