@@ -103,17 +103,6 @@ replace_worker(Wait *wait)
 	return SLOT_RETRY_MS;
 }
 
-/* Wake the callers of the last commit, unless someone else has. */
-static void
-announce_commit(void)
-{
-	pg_atomic_uint64 *unannounced = &store->journal.unannounced;
-	Epoch epoch = atomic_get(unannounced) != 0 ? pg_atomic_exchange_u64(unannounced, 0) : 0;
-
-	if (epoch != 0)
-		ConditionVariableBroadcast(&store->journal.committed[epoch % 2]);
-}
-
 static bool
 is_over(const Wait *wait)
 {
@@ -145,7 +134,6 @@ sleep_until_over(Wait *wait)
 			check_for_deadlock();
 	}
 	ConditionVariableCancelSleep();
-	announce_commit();
 }
 
 /* Wait for a commit. No partition may be locked. */
@@ -171,29 +159,6 @@ journal_await_worker(void)
 	Wait wait = {.failures = atomic_get(&store->worker.failures)};
 
 	sleep_until_over(&wait);
-}
-
-/*
- * Let the callers of a commit go. Waking them takes about as long as writing it, so a worker with
- * another commit to make leaves that to the first of them. If that one fails to, the worker does it
- * after that commit.
- */
-void
-journal_acknowledge(Epoch epoch)
-{
-	JournalState *journal = &store->journal;
-
-	announce_commit();
-	if (pg_atomic_exchange_u64(&journal->committed_epoch, epoch) + 1 != epoch)
-	{
-		journal_wake_callers();
-		return;
-	}
-	(void) pg_atomic_exchange_u64(&journal->unannounced, epoch);
-	if (atomic_get(&journal->wanted_epoch) > (int64) epoch)
-		ConditionVariableSignal(&journal->committed[epoch % 2]);
-	else
-		announce_commit();
 }
 
 /* Make every waiting caller look at the worker again. */

@@ -12,7 +12,6 @@
 extern void journal_hurry(Epoch epoch);
 extern void journal_await(Epoch epoch);
 extern void journal_await_worker(void);
-extern void journal_acknowledge(Epoch epoch);
 extern void journal_wake_callers(void);
 
 static inline bool

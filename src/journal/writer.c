@@ -221,6 +221,17 @@ publish_commit(bool with_namespaces)
 	pending_load = NULL;
 }
 
+static void
+acknowledge(Epoch epoch)
+{
+	Epoch before = pg_atomic_exchange_u64(&store->journal.committed_epoch, epoch);
+
+	if (before + 1 == epoch)
+		ConditionVariableBroadcast(&store->journal.committed[epoch % 2]);
+	else
+		journal_wake_callers();
+}
+
 /* Close the open epoch, commit it if it has anything, and return the size of its records. */
 int64
 writer_commit(void)
@@ -251,7 +262,7 @@ writer_commit(void)
 		CHECK_FOR_INTERRUPTS();
 		publish_commit(with_namespaces);
 	}
-	journal_acknowledge(epoch);
+	acknowledge(epoch);
 	batch_discard(&batch);
 	pg_atomic_write_u64(&journal->caught_up_at, started);
 	return batch.bytes;

@@ -191,7 +191,6 @@ typedef struct JournalState
 	Bound horizon;
 	Bound ceiling;
 	ConditionVariable committed[2]; /* by the parity of the epoch */
-	pg_atomic_uint64 unannounced; /* a committed epoch whose callers are still to be woken, or 0 */
 
 	/* Written only by the worker. */
 	int64 first_row;			  /* rows before it are garbage */
