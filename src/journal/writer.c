@@ -20,6 +20,9 @@
 /* A step of the wall clock by more than this is recorded, as a load converts by the last row. */
 #define MAX_CLOCK_DRIFT (20 * USECS_PER_MSEC)
 
+/* Small commits keep a caller from waiting behind a large one, or for the worker's core. */
+#define PLENTY_BYTES (INT64CONST(64) << 10)
+
 static RowHeader header;
 static const LoadRecord *pending_load;
 
@@ -110,6 +113,17 @@ bool
 writer_has_work(void)
 {
 	return atomic_get(&store->journal.pending_records) != 0 || has_own_work();
+}
+
+/* Tell whether so much is queued that it should not wait. As a hint, this needs no lock. */
+bool
+writer_has_plenty(void)
+{
+	int64 bytes = 0;
+
+	for (PartitionSet rest = atomic_get(&store->journal.pending_records); rest != 0;)
+		bytes += partition_pop(&rest)->records.bytes;
+	return bytes > PLENTY_BYTES;
 }
 
 static void

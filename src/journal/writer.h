@@ -20,6 +20,7 @@ extern void batch_discard(const Batch *batch);
 
 extern void writer_start(const RowHeader *last, const LoadRecord *load);
 extern bool writer_has_work(void);
+extern bool writer_has_plenty(void);
 extern int64 writer_commit(void);
 extern void writer_commit_unacknowledged(void);
 extern void writer_begin_compaction(void);

@@ -14,9 +14,6 @@
 #define SLACK_BYTES (INT64CONST(1) << 20)
 #define SLACK_BYTES_PER_ENTRY 16
 
-/* Small commits keep a caller that arrives from waiting behind a large one. */
-#define COMMIT_BYTES (INT64CONST(256) << 10)
-
 static Scan scan = {.partition = PARTITIONS};
 static int64 rewritten_bytes; /* since the last commit */
 static bool requested;
@@ -90,10 +87,4 @@ compact_some(int64 committed_bytes)
 	if (scan_is_done(&scan))
 		writer_end_compaction();
 	return step == STEP_DONE;
-}
-
-bool
-compact_wants_commit(void)
-{
-	return rewritten_bytes > COMMIT_BYTES;
 }

@@ -6,6 +6,5 @@
 
 extern void compact_soon(void);
 extern bool compact_some(int64 committed_bytes);
-extern bool compact_wants_commit(void);
 
 #endif

@@ -118,7 +118,7 @@ static bool
 commit_is_wanted(void)
 {
 	return !journal_has_committed(atomic_get(&store->journal.wanted_epoch)) ||
-		   compact_wants_commit();
+		   writer_has_plenty();
 }
 
 static int64
