@@ -117,8 +117,7 @@ open_journal(void)
 static bool
 commit_is_wanted(void)
 {
-	return !journal_has_committed(atomic_get(&store->journal.wanted_epoch)) ||
-		   writer_has_plenty();
+	return !journal_has_committed(atomic_get(&store->journal.wanted_epoch)) || writer_has_plenty();
 }
 
 static int64
