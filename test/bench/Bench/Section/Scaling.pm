@@ -67,7 +67,10 @@ sub _clients_section ()
 
 sub _entries_at ($namespace, $count)
 {
-	empty_store();    # So that starting the server is not timed.
+	# So that neither starting the server nor unmapping the last row's memory is timed.
+	empty_store();
+	db()->poll(q{SELECT mapped_bytes < pg_size_bytes('16MB') FROM tenure.stats});
+
 	my $fill = timed(sub { fill_leases($count, '60s', $namespace) });
 	my $bytes = db()->value('SELECT used_bytes FROM tenure.stats');
 	my $renew =
