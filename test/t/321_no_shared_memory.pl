@@ -18,9 +18,10 @@ my %leases = map { $_ => 'a ' . acquire($session, $_, 'a', '1h') } qw(renewed tr
 $session->run($set, "early $_") for 1 .. 200;
 fill_up('/dev/shm');
 
-my $keys = 200;
-$keys++ while $keys < 5000 && $session->sqlstate($set, $keys) eq '00000';
-is($session->sqlstate($set, 'more'), '53400', 'keys are refused');
+# The worker borrows pages too, so a refused call may succeed if it is repeated.
+my ($keys, $state) = (200);
+$keys++ while $keys < 5000 && ($state = $session->sqlstate($set, $keys)) eq '00000';
+is($state, '53400', 'keys are refused');
 like($session->error, qr{HINT: .*/dev/shm}, 'the hint names the cause');
 
 my $granted = 0;
@@ -29,7 +30,7 @@ while (my $token = $granted < 50_000 && eval { $session->value($take, $granted) 
 	$leases{ sprintf '%-1000s', $granted++ } = "a $token";
 }
 cmp_ok($granted, '>', 0, 'there was still room for leases');
-is($session->sqlstate($take, $granted), '53400', 'until that is used too');
+is($session->dbh->state, '53400', 'until that is used too');
 
 ok(renew($session, 'renewed', 'a', '2h'), 'renew works');
 my $token = eval { $session->value(q{SELECT tenure.transfer('transferred', 'a', 'b', '1h')}) };
