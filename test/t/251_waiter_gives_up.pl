@@ -56,6 +56,13 @@ $waiter = start_waiting($node, $wait, 'busy', 'b');
 $node->value('SELECT tenure.reset()');
 cmp_ok($waiter->result, '>', $token, 'a reset wakes a waiter');
 
+$admin = $node->session;
+$admin->run(q{SELECT tenure.create_namespace('doomed')});
+acquire($admin, 'busy', 'a', '1h', 'doomed');
+$waiter = start_waiting($node, q{SELECT tenure.acquire('busy', 'b', '1h', '1h', 'doomed')});
+$admin->run(q{SELECT tenure.drop_namespace('doomed')});
+is($waiter->result_sqlstate, '42704', 'the drop of its namespace gives it an error');
+
 $waiter = start_waiting($node, $wait, 'busy', 'c');
 ok($node->stop('fast'), 'a waiter does not hold up a shutdown');
 

@@ -66,4 +66,18 @@ subtest 'a long batch' => sub {
 	is($session->value('SELECT count(*) FROM tenure.leases'), 0, 'and holds nothing');
 };
 
+subtest 'a long batch of keys that is cancelled' => sub {
+	my $stall = stall_journal($node);
+	my $caller = start_waiting($node, <<~'SQL');
+		SELECT tenure.key_set_many(array_agg(i::text), array_agg(repeat('v', 100000)), '1h')
+		FROM generate_series(1, 600) AS i
+		SQL
+	$session->run('SELECT pg_cancel_backend($1)', $caller->pid);
+	is($caller->result_sqlstate, '57014', 'ends');
+	$stall->run('COMMIT');
+	my $set = statistic($session, 'keys');
+	ok($set > 0 && $set < 600, "with some slices set: $set keys");
+	cmp_ok(statistic($session, 'used_bytes'), '<', $set * 110_000, 'and no room kept for the rest');
+};
+
 done_testing();

@@ -55,4 +55,19 @@ is($session->value('SELECT count(*) FROM tenure.waiters'), 2, 'and the rest wait
 release($session, 'semaphore', $_) for 1, 2;
 is(served(@waiters), 2, 'for the next places');
 
+my $crowd = <<~'SQL';
+	SELECT count(tenure.acquire_shared('crowd', i::text, '1min', namespace => 'memory'))
+	FROM generate_series(1, 10000) AS i
+	SQL
+my $one_more = q{SELECT tenure.acquire_shared('crowd', 'late', '1min', namespace => 'memory')};
+$session->run(q{SELECT tenure.create_namespace('memory', durable => false)});
+is($session->value($crowd), 10_000, 'a key takes 10,000 holders');
+is($session->sqlstate($one_more), '54000', 'and refuses the next');
+$session->run(<<~'SQL');
+	SELECT count(tenure.renew('crowd', i::text, '1ms', namespace => 'memory'))
+	FROM generate_series(1, 10000) AS i;
+	SELECT pg_sleep(0.002);
+	SQL
+ok($session->value($one_more), 'until they have expired');
+
 done_testing();

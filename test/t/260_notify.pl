@@ -59,6 +59,22 @@ subtest 'no event runs ahead of the journal' => sub {
 	is(next_event()->{token}, $caller->result, 'the grant is heard after it');
 };
 
+subtest 'a key whose escapes pass the limit of NOTIFY' => sub {
+	$session->run(q{SELECT tenure.create_namespace($1, notify => 'Lease events')}, "\1" x 63);
+	my $token = acquire($session, "\1" x 1024, "\1" x 256, '1h', "\1" x 63);
+	is_deeply(
+		{ next_event()->%{qw(key owner token)} },
+		{ key => undef, owner => "\1" x 256, token => $token },
+		'is left out of its event');
+	$session->run('SELECT tenure.drop_namespace($1)', "\1" x 63);
+};
+
+subtest 'a reset' => sub {
+	$session->run('SELECT tenure.reset()');
+	is_deeply(next_event(), { event => 'reset', namespace => $_ }, "is heard for $_")
+	  for qw(durable memory);
+};
+
 subtest 'a full queue does not stop the journal' => sub {
 	plan skip_all => 'the queue has 8 GB before PostgreSQL 17' unless $has_small_queue;
 	$listener->run('BEGIN; SET client_min_messages = error');
