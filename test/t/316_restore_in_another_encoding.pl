@@ -43,8 +43,9 @@ $session->run(<<~'SQL', $word, $token);
 sub has_everything ($client, $name)
 {
 	is(holder($client, "lease $word", $word), "owner $word $token", "$name: the lease");
-	is($client->value('SELECT tenure.key_get($1, $2)', "text $word", $word),
-		$word x 5000, 'the attached key');
+	is( $client->value('SELECT tenure.key_get($1, $2)', "text $word", $word),
+		$word x 5000,
+		'the attached key');
 	is($client->value(q{SELECT encode(tenure.key_get_bytes('bytes', $1), 'hex')}, $word),
 		'e9ff00', 'the bytes');
 	return;
