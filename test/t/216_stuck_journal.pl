@@ -1,7 +1,7 @@
 # Writes that waive their commit take only so much memory while the journal is stuck.
 use v5.36;
 
-use Tenure::Leases qw(statistic stall_journal);
+use Tenure::Leases qw(answer_or_wait statistic stall_journal);
 use Tenure::Test;
 use Test::More;
 
@@ -19,13 +19,7 @@ my $written = 0;
 while ($written < 100)
 {
 	$writer->start("SELECT $write", $written + 1);
-	poll_until(
-		'an answer or a wait',
-		sub {
-			$writer->ready || $session->value(<<~'SQL', $writer->pid);
-				SELECT wait_event_type = 'Extension' FROM pg_stat_activity WHERE pid = $1
-				SQL
-		});
+	answer_or_wait($session, $writer);
 	last unless $writer->ready;
 	$written += $writer->result;
 }

@@ -1,7 +1,7 @@
 # A call that waits for a pinned grant keeps new pins out, so a stream of commits cannot starve it.
 use v5.36;
 
-use Tenure::Leases qw(acquire start_waiting);
+use Tenure::Leases qw(acquire answer_or_wait await_exit start_waiting);
 use Tenure::Test;
 use Test::More;
 
@@ -30,14 +30,7 @@ sub line_up ($call)
 	$line{gate}->run('BEGIN; LOCK TABLE pg_seclabel IN SHARE MODE');
 	$node->wait_until_blocked($line{first}->start('COMMIT'));
 	$line{caller} = start_waiting($node, "SELECT tenure.$call");
-	$line{second}->start('COMMIT');
-	poll_until(
-		'the second commit to end or wait',
-		sub {
-			$line{second}->ready || $admin->value(<<~'SQL', $line{second}->pid);
-				SELECT wait_event_type = 'Extension' FROM pg_stat_activity WHERE pid = $1
-				SQL
-		});
+	answer_or_wait($admin, $line{second}->start('COMMIT'));
 	ok(!$line{second}->ready, 'a later commit waits');
 	return \%line;
 }
@@ -66,7 +59,8 @@ subtest 'a commit that waits' => sub {
 	my $line = line_up(q{force_release('key')});
 	is($admin->sqlstate(q{SELECT tenure.release('other', 'a')}), '00000', 'keeps no pin');
 	$line->{gate}->run('COMMIT');
-	$_->result_sqlstate for $line->@{qw(first caller second)};
+	is_deeply([ map { $_->result_sqlstate } $line->@{qw(first caller second)} ],
+		[qw(00000 00000 55T01)], 'and fails in its turn');
 };
 
 subtest 'a commit after DROP EXTENSION' => sub {
@@ -74,13 +68,9 @@ subtest 'a commit after DROP EXTENSION' => sub {
 	my $token = acquire($session, 'dropped', 'a', '1h');
 	$session->run('BEGIN');
 	$session->run(q{SELECT tenure.fence('dropped', $1)}, $token);
+	my $worker = $node->worker_pid;
 	$admin->run('DROP EXTENSION pg_tenure');
-	poll_until(
-		'the worker to leave',
-		sub {
-			!$admin->value(
-				q{SELECT count(*) FROM pg_stat_activity WHERE backend_type = 'pg_tenure worker'});
-		});
+	await_exit($worker);
 	is($session->sqlstate('COMMIT'), '55T01', 'fails');
 };
 

@@ -13,7 +13,7 @@ use Time::HiRes qw(sleep);
 our @EXPORT_OK = qw(
   acquire renew release holder all_leases holds_all statistic configure sleep_until
   create_database stall_journal stall_commits worker_waiting_for freeze_worker await_exit
-  start_waiting hang_up start_load finish_load start_renewing held_until
+  answer_or_wait start_waiting hang_up start_load finish_load start_renewing held_until
 );
 
 sub acquire ($client, $key, $owner, $ttl, $namespace = 'default')
@@ -154,19 +154,20 @@ sub await_exit ($pid)
 	return poll_until("process $pid to exit", sub { _process_state($pid) =~ /^(?:Z|gone)$/ });
 }
 
+# Returns "answer" or "wait", whichever a session's call is first seen to come to.
+sub answer_or_wait ($client, $session, $wait = q{wait_event_type = 'Extension'})
+{
+	my $sql = "SELECT 'wait' FROM pg_stat_activity WHERE pid = \$1 AND ($wait)";
+	return poll_until('an answer or a wait',
+		sub { $session->ready ? 'answer' : $client->value($sql, $session->pid) });
+}
+
 # Starts a call on a new session, and returns that once the call waits.
 sub start_waiting ($node, $sql, @values)
 {
 	my $session = $node->session->start($sql, @values);
-	poll_until(
-		"$sql to wait",
-		sub {
-			die "did not wait: $sql\n" if $session->ready;
-			return $node->value(<<~'SQL', $session->pid);
-				SELECT wait_event_type IN ('Extension', 'Lock') OR wait_event = 'SyncRep'
-				FROM pg_stat_activity WHERE pid = $1
-				SQL
-		});
+	my $wait = q{wait_event_type IN ('Extension', 'Lock') OR wait_event = 'SyncRep'};
+	die "did not wait: $sql\n" if answer_or_wait($node, $session, $wait) eq 'answer';
 	return $session;
 }
 
